@@ -1,0 +1,1 @@
+export { ParquetError } from './error.ts'

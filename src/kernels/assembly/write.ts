@@ -1,0 +1,2 @@
+// The kernels that writing needs.
+export { heapBase } from './memory'

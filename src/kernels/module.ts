@@ -1,0 +1,66 @@
+import { ParquetError } from '../error.ts'
+import { Arena, Heap, type Instance } from './heap.ts'
+
+/** Memory never shrinks, so a heap that has grown past this is left to the jobs that already use it. */
+const RETIREMENT_SIZE = 192 * 2 ** 20
+
+/** Loads one set of kernels, as SIMD WebAssembly or else as its JavaScript build, and hands out its heap. */
+export class KernelModule<Kernels> {
+  readonly #binary: string
+  readonly #importScript: () => Promise<{ default: () => unknown }>
+  #module: WebAssembly.Module | undefined
+  #script: (() => unknown) | undefined
+  #heap: Heap<Kernels> | undefined
+
+  constructor(binary: string, importScript: () => Promise<{ default: () => unknown }>) {
+    this.#binary = binary
+    this.#importScript = importScript
+  }
+
+  /** Which build runs. */
+  get build(): 'simd' | 'javascript' {
+    return this.#script ? 'javascript' : 'simd'
+  }
+
+  /** Makes `heap` work on any host. Every asynchronous entry point awaits this first. */
+  async load(): Promise<void> {
+    try {
+      this.heap()
+    } catch {
+      this.#script ??= (await this.#importScript()).default
+    }
+  }
+
+  /** The heap for a new job. A job keeps the heap it began with, and may hold regions across an `await`. */
+  heap(): Heap<Kernels> {
+    if (!this.#heap || this.#heap.u8.length > RETIREMENT_SIZE) this.#heap = new Heap(this.#instantiate())
+    return this.#heap
+  }
+
+  /** Runs a synchronous job, then releases whatever it allocated. */
+  run<Result>(job: (arena: Arena<Kernels>) => Result): Result {
+    const arena = new Arena(this.heap())
+    try {
+      return job(arena)
+    } finally {
+      arena.release()
+    }
+  }
+
+  #instantiate(): Kernels & Instance {
+    if (this.#script) return this.#script() as Kernels & Instance
+    try {
+      this.#module ??= new WebAssembly.Module(fromBase64(this.#binary))
+      return new WebAssembly.Instance(this.#module).exports as unknown as Kernels & Instance
+    } catch (cause) {
+      throw new ParquetError('unsupported', 'this host refuses WebAssembly; await loadKernels() first', { cause })
+    }
+  }
+}
+
+function fromBase64(text: string): Uint8Array<ArrayBuffer> {
+  const binary = atob(text)
+  const bytes = new Uint8Array(binary.length)
+  for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i)
+  return bytes
+}

@@ -1,0 +1,9 @@
+import { binary, type Kernels } from './generated/read.ts'
+import type { Arena, Heap } from './heap.ts'
+import { KernelModule } from './module.ts'
+
+export type ReadHeap = Heap<Kernels>
+export type ReadArena = Arena<Kernels>
+
+/** The kernels of `assembly/read.ts`. */
+export const readKernels = /* @__PURE__ */ new KernelModule<Kernels>(binary, () => import('./generated/read-js.ts'))

@@ -1,0 +1,45 @@
+import { ParquetError } from './error.ts'
+import { checkInteger, checkKeys } from './options.ts'
+
+/** Bounds on what a file may make the reader allocate. Past one, the error's code is `limit`. */
+export interface Limits {
+  /** The footer's size, and that of each page index and Bloom filter. Default: 256 MiB. */
+  footerBytes: number
+  /** A page's size, stored or decompressed. Default: 512 MiB. */
+  pageBytes: number
+  /** How deep groups may nest in a schema, and values in a Variant or geometry. Default: 100. */
+  nestingDepth: number
+  /** What one row may decode to. Default: 256 MiB. */
+  rowBytes: number
+  /** What a batch of several rows may decode to; a larger one is cut into smaller ones. Default: 64 MiB. */
+  batchBytes: number
+}
+
+const MIB = 2 ** 20
+
+export const DEFAULT_LIMITS: Limits = {
+  footerBytes: 256 * MIB,
+  pageBytes: 512 * MIB,
+  nestingDepth: 100,
+  rowBytes: 256 * MIB,
+  batchBytes: 64 * MIB,
+}
+
+/** Levels are bytes, and a schema's groups add at most one each. */
+const DEEPEST_NESTING = 250
+
+/** The defaults, with a caller's changes. */
+export function resolveLimits(changes: Partial<Limits> = {}): Limits {
+  checkKeys(changes, Object.keys(DEFAULT_LIMITS), 'limit')
+  const limits = { ...DEFAULT_LIMITS }
+  for (const name of Object.keys(changes) as (keyof Limits)[]) {
+    checkInteger(`limits.${name}`, changes[name], 1, name === 'nestingDepth' ? DEEPEST_NESTING : undefined)
+    limits[name] = changes[name] ?? limits[name]
+  }
+  return limits
+}
+
+/** The error for `what` being past the limit `name`. */
+export function pastLimit(limits: Limits, name: keyof Limits, what: string): ParquetError {
+  return new ParquetError('limit', `${what} is past limits.${name} (${limits[name]}); raise it if you trust the file`)
+}
