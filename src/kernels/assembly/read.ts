@@ -1,2 +1,5 @@
 // The kernels that reading needs. Those for writing are a module of their own, so that readers do not ship them.
+
+export { snappyDecompress } from './codec/snappy-decompress'
+export { crc32 } from './crc32'
 export { heapBase } from './memory'

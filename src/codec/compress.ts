@@ -1,0 +1,62 @@
+import { show, unsupported, usage } from '../error.ts'
+import type { Region } from '../kernels/heap.ts'
+import { type WriteHeap, writeKernels } from '../kernels/write.ts'
+import { checkInteger } from '../options.ts'
+import { loadGzip } from './library-compressors.node.ts'
+
+/** Compresses a buffer of a heap to the start of `output`, reserving what it needs there. Returns the length. */
+export type Compress = (heap: WriteHeap, input: number, inputLength: number, output: Region) => number
+
+/** A library's compressor. Its result need only last until the next call. */
+export type LibraryCompress = (input: Uint8Array) => Uint8Array
+
+interface Library {
+  load(level: number): Promise<LibraryCompress>
+  levels: { least: number; most: number; usual: number }
+}
+
+const LIBRARIES: Record<string, Library> = {
+  GZIP: { load: loadGzip, levels: { least: 0, most: 9, usual: 6 } },
+}
+
+const KERNELS: Record<string, Compress> = {
+  UNCOMPRESSED(heap, input, inputLength, output) {
+    const pointer = output.reserve(inputLength)
+    heap.u8.copyWithin(pointer, input, input + inputLength)
+    return inputLength
+  },
+  SNAPPY: (heap, input, inputLength, output) =>
+    heap.kernels.snappyCompress(input, inputLength, output.reserve(32 + Math.ceil((inputLength * 7) / 6))),
+}
+
+/** The compressor for a codec, by its name in the specification. */
+export async function loadCompressor(codec: string, level?: number): Promise<Compress> {
+  if (Object.hasOwn(KERNELS, codec)) {
+    if (level !== undefined) throw usage(`${codec} has no compression levels`)
+    return KERNELS[codec]
+  }
+  if (!Object.hasOwn(LIBRARIES, codec)) {
+    const known = [...Object.keys(KERNELS), ...Object.keys(LIBRARIES)].join(', ')
+    throw unsupported(`cannot compress with ${show(codec)}; the codecs for writing are ${known}`)
+  }
+  const { load, levels } = LIBRARIES[codec]
+  checkInteger(`the compression level of ${codec}`, level, levels.least, levels.most)
+  const library = await load(level ?? levels.usual)
+  return (heap, input, inputLength, output) => {
+    const bytes = library(heap.view(input, inputLength))
+    output.load(bytes)
+    return bytes.length
+  }
+}
+
+/** Compresses a page's bytes. `codec` is a name such as `'SNAPPY'`; only GZIP, BROTLI and ZSTD have levels. */
+export async function compress(codec: string, bytes: Uint8Array, level?: number): Promise<Uint8Array> {
+  if (!(bytes instanceof Uint8Array)) throw usage(`bytes must be a Uint8Array, not ${show(bytes)}`)
+  await writeKernels.load()
+  const compressor = await loadCompressor(codec, level)
+  return writeKernels.run(arena => {
+    const output = arena.region()
+    const length = compressor(arena.heap, arena.load(bytes), bytes.length, output)
+    return arena.heap.copy(output.pointer, length)
+  })
+}

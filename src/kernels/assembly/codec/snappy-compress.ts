@@ -1,0 +1,94 @@
+// A greedy Snappy compressor. Blocks are independent, so that a position fits 16 bits.
+import { copyOverrunning } from '../memory'
+import { COPY_1, COPY_2, LONGEST_TAG_LITERAL } from './snappy-format'
+
+const BLOCK_SIZE: usize = 65536
+const MOST_HASH_BITS: u32 = 14
+/** For each hash of four bytes, where in the block they were last seen. */
+const POSITIONS = memory.data(2 << MOST_HASH_BITS, 16)
+
+/** Records the position `at`, and returns the previous one with the same hash. @inline */
+function exchange(block: usize, at: usize, shift: u32): usize {
+  const slot = POSITIONS + (((load<u32>(at) * 0x9e3779b1) >> shift) << 1)
+  const previous = block + load<u16>(slot)
+  store<u16>(slot, at - block)
+  return previous
+}
+
+/** How many bytes before `end` are the same from `at` as from `earlier`. @inline */
+function commonLength(earlier: usize, at: usize, end: usize): usize {
+  let length: usize = 0
+  let difference = load<u64>(earlier) ^ load<u64>(at)
+  while (difference === 0 && at + length < end) {
+    length += 8
+    difference = load<u64>(earlier + length) ^ load<u64>(at + length)
+  }
+  return min(length + (usize(ctz(difference)) >> 3), end - at)
+}
+
+/** @inline */
+function putLiteral(to: usize, from: usize, length: usize): usize {
+  if (length <= LONGEST_TAG_LITERAL) {
+    store<u8>(to++, (length - 1) << 2)
+  } else {
+    const width: usize = length > 256 ? 2 : 1
+    store<u8>(to, (LONGEST_TAG_LITERAL - 1 + width) << 2)
+    store<u16>(to, length - 1, 1)
+    to += 1 + width
+  }
+  copyOverrunning(to, from, length)
+  return to + length
+}
+
+/** @inline */
+function putCopy(to: usize, offset: usize, length: usize): usize {
+  while (length > 64) {
+    // The last piece keeps at least four bytes, which the short form needs.
+    const piece: usize = length < 68 ? 60 : 64
+    store<u32>(to, COPY_2 | ((piece - 1) << 2) | (offset << 8))
+    to += 3
+    length -= piece
+  }
+  const isShort = u32(length < 12) & u32(offset < 2048)
+  const shortTag = COPY_1 | ((length - 4) << 2) | ((offset >> 8) << 5)
+  store<u32>(to, select<usize>(shortTag, COPY_2 | ((length - 1) << 2), isShort) | (offset << 8))
+  return to + 3 - isShort
+}
+
+function compressBlock(block: usize, end: usize, to: usize): usize {
+  const bits = min<u32>(32 - clz<u32>(u32(end - block)), MOST_HASH_BITS)
+  const shift = 32 - bits
+  memory.fill(POSITIONS, 0, 2 << bits)
+  let literal = block
+  let at = block + 1
+  let misses: usize = 32
+  while (at + 4 <= end) {
+    const earlier = exchange(block, at, shift)
+    if (load<u32>(earlier) !== load<u32>(at)) {
+      // The longer nothing matches, the longer the steps, so that incompressible data costs little.
+      const step = misses >> 5
+      at += step
+      misses += step
+      continue
+    }
+    if (at > literal) to = putLiteral(to, literal, at - literal)
+    const length = 4 + commonLength(earlier + 4, at + 4, end)
+    to = putCopy(to, at - earlier, length)
+    at += length
+    literal = at
+    misses = 32
+    exchange(block, at - 1, shift)
+  }
+  return literal < end ? putLiteral(to, literal, end - literal) : to
+}
+
+/** Compresses into `output`, which has room for `32 + inputLength * 7 / 6` bytes. Returns the length. */
+export function snappyCompress(input: usize, inputLength: usize, output: usize): i32 {
+  let to = output
+  let rest = inputLength
+  for (; rest >= 128; rest >>= 7) store<u8>(to++, rest | 128)
+  store<u8>(to++, rest)
+  const end = input + inputLength
+  for (let block = input; block < end; block += BLOCK_SIZE) to = compressBlock(block, min(block + BLOCK_SIZE, end), to)
+  return i32(to - output)
+}
