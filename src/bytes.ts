@@ -1,0 +1,57 @@
+/** A part of a file, or of a row group's rows. `end` is excluded. */
+export interface Range {
+  start: number
+  end: number
+}
+
+const encoder = /* @__PURE__ */ new TextEncoder()
+const decoder = /* @__PURE__ */ new TextDecoder('utf-8', { fatal: true, ignoreBOM: true })
+
+/** The UTF-8 of `text`, which must have no lone surrogate. */
+export const encodeUtf8 = (text: string): Uint8Array => encoder.encode(text)
+
+/** The text in `bytes`, a leading U+FEFF included, or undefined if they are not UTF-8. */
+export function decodeUtf8(bytes: Uint8Array): string | undefined {
+  try {
+    return decoder.decode(bytes)
+  } catch {
+    return undefined
+  }
+}
+
+/** Whether `text` has a surrogate without its partner, which UTF-8 cannot hold. */
+export const hasLoneSurrogate = (text: string): boolean => /\p{Surrogate}/u.test(text)
+
+/** The bytes under a typed array; a view, not a copy. */
+export const bytesOf = (array: ArrayBufferView): Uint8Array =>
+  new Uint8Array(array.buffer, array.byteOffset, array.byteLength)
+
+/** A `DataView` of exactly `array`. */
+export const viewOf = (array: ArrayBufferView): DataView =>
+  new DataView(array.buffer, array.byteOffset, array.byteLength)
+
+/** A new array with `parts` one after another. */
+export function concatBytes(parts: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {
+  const whole = new Uint8Array(parts.reduce((length, part) => length + part.length, 0))
+  let at = 0
+  for (const part of parts) {
+    whole.set(part, at)
+    at += part.length
+  }
+  return whole
+}
+
+/** Unsigned, bytewise order: negative, zero or positive as `a` is before, equal to or after `b`. */
+export function compareBytes(a: Uint8Array, b: Uint8Array): number {
+  const shared = Math.min(a.length, b.length)
+  for (let i = 0; i < shared; i++) if (a[i] !== b[i]) return a[i] - b[i]
+  return a.length - b.length
+}
+
+/** Lower-case hexadecimal. */
+export const toHex = (bytes: Uint8Array): string =>
+  Array.from(bytes, byte => byte.toString(16).padStart(2, '0')).join('')
+
+/** The inverse of `toHex`, for text that is known to be hexadecimal. */
+export const fromHex = (hex: string): Uint8Array =>
+  Uint8Array.from(hex.match(/../g) ?? [], pair => Number.parseInt(pair, 16))

@@ -1,0 +1,14 @@
+import type { Metadata } from '../format/metadata.ts'
+import type { Schema } from '../schema/schema.ts'
+import type { Batch } from './vector.ts'
+
+/** Batches that bring their own schema, as a scan does. `write` takes one without further options. */
+export interface BatchSource {
+  /** Known from the start, or once the source has looked at its input. */
+  readonly schema: Schema | Promise<Schema>
+  /** The key-value metadata of the input. */
+  readonly metadata?: Metadata
+  /** What makes the batches differ from the input that `metadata` describes. */
+  readonly changes?: { columns: boolean; rows: boolean }
+  batches(): AsyncIterable<Batch>
+}

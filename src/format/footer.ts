@@ -1,0 +1,127 @@
+import {
+  ColumnChunk,
+  ColumnMetaData,
+  type ColumnOrder,
+  FileMetaData,
+  RowGroup,
+  type SchemaElement,
+} from '../../thrift/index.ts'
+import { list, pick, struct, type ThriftType, type ValueOf } from '../../thrift/types.ts'
+import { Wire } from '../../thrift/wire.ts'
+import { type Range, viewOf } from '../bytes.ts'
+import { corrupt, unsupported } from '../error.ts'
+import { type Metadata, toMetadata } from './metadata.ts'
+import { parse } from './parse.ts'
+
+/** The four bytes at each end of a file. */
+export const MAGIC = 'PAR1'
+
+/** The footer's length and the magic, which end a file. */
+export const TRAILER_LENGTH = 8
+
+/** A struct that is skipped, and reads as its position so that it can be parsed when it is asked for. */
+const Deferred: ThriftType<number> = {
+  wire: Wire.STRUCT,
+  read(reader) {
+    const { position } = reader
+    reader.skipStruct()
+    return position
+  },
+  write() {},
+}
+
+const LazyRowGroup = struct({ ...RowGroup.fields, columns: [RowGroup.fields.columns[0], list(Deferred)] })
+const LazyFileMetaData = struct({
+  ...FileMetaData.fields,
+  rowGroups: [FileMetaData.fields.rowGroups[0], list(LazyRowGroup)],
+})
+
+const PlaceMetaData = pick(
+  ColumnMetaData,
+  'type',
+  'codec',
+  'numValues',
+  'totalUncompressedSize',
+  'totalCompressedSize',
+  'dataPageOffset',
+  'dictionaryPageOffset',
+)
+const ChunkPlace = struct({
+  ...pick(ColumnChunk, 'filePath', 'offsetIndexOffset', 'offsetIndexLength', 'cryptoMetadata').fields,
+  metaData: [ColumnChunk.fields.metaData[0], PlaceMetaData, '?'],
+})
+
+/** What it takes to read a chunk: all but its statistics, which cost several times more to parse. */
+export type ChunkPlace = ValueOf<typeof ChunkPlace> & { metaData: ValueOf<typeof PlaceMetaData> }
+
+/** A row group's own metadata. `Footer.chunk` gives that of its chunks. */
+export type RowGroupHeader = Omit<RowGroup, 'columns'> & { columnCount: number }
+
+/** The length of the footer, from the last bytes of a file of `size` bytes. */
+export function footerLength(tail: Uint8Array, size: number): number {
+  if (size < MAGIC.length + TRAILER_LENGTH) throw corrupt(`this is not a Parquet file: it has only ${size} bytes`)
+  const magic = String.fromCharCode(...tail.subarray(-MAGIC.length))
+  if (magic === 'PARE') throw unsupported('the footer is encrypted, and encryption is not supported')
+  if (magic !== MAGIC) throw corrupt(`this is not a Parquet file, or it is cut short: it does not end with ${MAGIC}`)
+  const length = viewOf(tail).getUint32(tail.length - TRAILER_LENGTH, true)
+  if (length > size - MAGIC.length - TRAILER_LENGTH) {
+    throw corrupt(`the footer claims ${length} bytes, more than the file has; it is damaged or cut short`)
+  }
+  return length
+}
+
+/** A file's metadata. Column chunks, which are nearly all of a large footer, are parsed only when asked for. */
+export class Footer {
+  readonly version: number
+  readonly schema: SchemaElement[]
+  /** The row count that the footer states. Some writers get it wrong; the row groups' counts are the truth. */
+  readonly numRows: number
+  readonly rowGroups: RowGroupHeader[]
+  readonly metadata: Metadata
+  readonly createdBy: string | undefined
+  readonly columnOrders: ColumnOrder[] | undefined
+  readonly #bytes: Uint8Array
+  readonly #chunkPositions: number[][]
+
+  /** Parses a footer without its trailer. It keeps `bytes`. */
+  constructor(bytes: Uint8Array) {
+    const parsed = parse(LazyFileMetaData, bytes, 'the footer')
+    this.version = parsed.version
+    this.schema = parsed.schema
+    this.numRows = parsed.numRows
+    this.rowGroups = parsed.rowGroups.map(({ columns, ...header }) => ({ ...header, columnCount: columns.length }))
+    this.metadata = toMetadata(parsed.keyValueMetadata)
+    this.createdBy = parsed.createdBy
+    this.columnOrders = parsed.columnOrders
+    this.#bytes = bytes
+    this.#chunkPositions = parsed.rowGroups.map(rowGroup => rowGroup.columns)
+  }
+
+  /** All that the footer says of a column chunk. Its bounds are views of the footer. */
+  chunk(rowGroup: number, column: number): ColumnChunk {
+    return this.#parseChunk(ColumnChunk, rowGroup, column)
+  }
+
+  /** Where a chunk is, and how it is compressed. Throws if it cannot be read. */
+  place(rowGroup: number, column: number): ChunkPlace {
+    const place = this.#parseChunk(ChunkPlace, rowGroup, column)
+    if (place.cryptoMetadata) throw unsupported('the column is encrypted; select the other columns')
+    if (place.filePath) throw unsupported("the column's pages are in another file; open that file")
+    if (!place.metaData) throw corrupt('the column chunk has no metadata')
+    return place as ChunkPlace
+  }
+
+  #parseChunk<Value>(type: ThriftType<Value>, rowGroup: number, column: number): Value {
+    const position = this.#chunkPositions[rowGroup]?.[column]
+    if (position === undefined) throw corrupt(`the footer has no chunk ${column} in row group ${rowGroup}`)
+    return parse(type, this.#bytes, "a column chunk's metadata", position)
+  }
+}
+
+/** The bytes of a chunk's pages. It begins at its dictionary page, and an offset of 0 means that there is none. */
+export function chunkRange(metaData: ChunkPlace['metaData']): Range {
+  const { dataPageOffset, dictionaryPageOffset = 0, totalCompressedSize } = metaData
+  const hasDictionary = dictionaryPageOffset > 0 && (dictionaryPageOffset < dataPageOffset || dataPageOffset === 0)
+  const start = hasDictionary ? dictionaryPageOffset : dataPageOffset
+  return { start, end: start + totalCompressedSize }
+}

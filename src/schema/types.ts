@@ -1,0 +1,186 @@
+// A schema as plain data: it survives `structuredClone`, and says what values mean, not how a writer nested them.
+import type { PhysicalType } from '../../thrift/index.ts'
+
+/** The resolution of a time or timestamp. */
+export type TimeUnit = 'ms' | 'us' | 'ns'
+
+/** The kinds of type that take no parameter. `null` is Parquet's UNKNOWN: a column that is always null. */
+export type SimpleKind =
+  | 'null'
+  | 'boolean'
+  | `${'int' | 'uint'}${8 | 16 | 32 | 64}`
+  | 'float16'
+  | 'float'
+  | 'double'
+  | 'string'
+  | 'enum'
+  | 'json'
+  | 'bson'
+  | 'uuid'
+  | 'binary'
+  | 'date'
+  | 'int96'
+  | 'interval'
+
+/** A decimal, with the way it is stored. `length` is the byte length of a FIXED_LEN_BYTE_ARRAY. */
+export interface DecimalType {
+  kind: 'decimal'
+  precision: number
+  scale: number
+  physical: 'INT32' | 'INT64' | 'FIXED_LEN_BYTE_ARRAY' | 'BYTE_ARRAY'
+  length?: number
+}
+
+/** A time of day, or an instant (`utc`) or wall-clock reading (not `utc`). */
+export interface TemporalType {
+  kind: 'time' | 'timestamp'
+  unit: TimeUnit
+  utc: boolean
+}
+
+/** WKB under one of Parquet's own geospatial annotations. */
+export interface GeospatialType {
+  kind: 'geometry' | 'geography'
+  crs?: string
+  algorithm?: 'spherical' | 'vincenty' | 'thomas' | 'andoyer' | 'karney'
+}
+
+/** A type that one column stores. */
+export type LeafType =
+  { kind: SimpleKind } | { kind: 'fixed'; length: number } | DecimalType | TemporalType | GeospatialType
+
+/** A group of named fields. A Variant is stored as one: `metadata`, `value` and, if shredded, `typed_value`. */
+export interface StructType {
+  kind: 'struct' | 'variant'
+  fields: Field[]
+}
+
+/** A list, whichever of the layouts stores it. Its element is named `element`. */
+export interface ListType {
+  kind: 'list'
+  element: Field
+}
+
+/** A map. Its key and value are named `key` and `value`. */
+export interface MapType {
+  kind: 'map'
+  key: Field
+  value: Field
+}
+
+/** The type of a field. */
+export type DataType = LeafType | StructType | ListType | MapType
+
+/** A column, or a part of a nested one. */
+export interface Field {
+  name: string
+  type: DataType
+  nullable: boolean
+  fieldId?: number
+  /** Names that the field had in older files. */
+  renamedFrom?: string[]
+  /** The field's value in files that lack it. */
+  default?: unknown
+}
+
+/** Whether one column stores `type`. */
+export function isLeaf(type: DataType): type is LeafType {
+  return type.kind !== 'struct' && type.kind !== 'variant' && type.kind !== 'list' && type.kind !== 'map'
+}
+
+/** The field that a list or map repeats. For a map that is a struct of its key and value. */
+export function repeatedField(type: ListType | MapType): Field {
+  if (type.kind === 'list') return type.element
+  return { name: 'key_value', type: { kind: 'struct', fields: [type.key, type.value] }, nullable: false }
+}
+
+/** The fields directly inside `type`. */
+export function childFields(type: DataType): Field[] {
+  if (isLeaf(type)) return []
+  if (type.kind === 'list') return [type.element]
+  return type.kind === 'map' ? [type.key, type.value] : type.fields
+}
+
+/** `type` with `fields` in the place of its `childFields`. */
+export function withChildFields(type: DataType, fields: Field[]): DataType {
+  if (isLeaf(type)) return type
+  if (type.kind === 'list') return { ...type, element: fields[0] }
+  return type.kind === 'map' ? { ...type, key: fields[0], value: fields[1] } : { ...type, fields }
+}
+
+/** The physical type that stores `type`. */
+export function physicalTypeOf(type: LeafType): PhysicalType {
+  switch (type.kind) {
+    case 'boolean':
+      return 'BOOLEAN'
+    case 'null':
+    case 'int8':
+    case 'int16':
+    case 'int32':
+    case 'uint8':
+    case 'uint16':
+    case 'uint32':
+    case 'date':
+      return 'INT32'
+    case 'int64':
+    case 'uint64':
+    case 'timestamp':
+      return 'INT64'
+    case 'time':
+      return type.unit === 'ms' ? 'INT32' : 'INT64'
+    case 'int96':
+      return 'INT96'
+    case 'float':
+      return 'FLOAT'
+    case 'double':
+      return 'DOUBLE'
+    case 'float16':
+    case 'uuid':
+    case 'interval':
+    case 'fixed':
+      return 'FIXED_LEN_BYTE_ARRAY'
+    case 'decimal':
+      return type.physical
+    default:
+      return 'BYTE_ARRAY'
+  }
+}
+
+const PHYSICAL_WIDTHS: Record<string, number> = { BOOLEAN: 1, INT32: 4, FLOAT: 4, INT64: 8, DOUBLE: 8, INT96: 12 }
+const FIXED_LENGTHS: Record<string, number> = { float16: 2, interval: 12, uuid: 16 }
+
+/** The bytes in one stored value of `type`: 0 for BYTE_ARRAY, and 1 for BOOLEAN, which is handled as a byte. */
+export function storedWidthOf(type: LeafType): number {
+  const physical = physicalTypeOf(type)
+  if (physical === 'FIXED_LEN_BYTE_ARRAY') return 'length' in type ? (type.length ?? 0) : FIXED_LENGTHS[type.kind]
+  return PHYSICAL_WIDTHS[physical] ?? 0
+}
+
+/** The bytes that hold every decimal of `precision` digits in two's complement. */
+export const decimalBytes = (precision: number): number => Math.ceil((precision * Math.log2(10) + 1) / 8)
+
+/** Whether values of `type` are UTF-8 text. */
+export const isText = ({ kind }: DataType): boolean => kind === 'string' || kind === 'enum' || kind === 'json'
+
+/** Whether values of `type` can be NaN. */
+export const isFloat = ({ kind }: DataType): boolean => kind === 'double' || kind === 'float' || kind === 'float16'
+
+/** A type in a few words, such as `list<decimal(18, 2)?>`; `?` marks what is nullable. */
+export function typeName(type: DataType): string {
+  const inner = (field: Field): string => typeName(field.type) + (field.nullable ? '?' : '')
+  switch (type.kind) {
+    case 'decimal':
+      return `decimal(${type.precision}, ${type.scale})`
+    case 'fixed':
+      return `fixed(${type.length})`
+    case 'time':
+      return `time(${type.unit}${type.utc ? ', utc' : ''})`
+    case 'timestamp':
+      return `timestamp(${type.unit}${type.utc ? '' : ', local'})`
+    case 'list':
+    case 'map':
+      return `${type.kind}<${childFields(type).map(inner).join(', ')}>`
+    default:
+      return type.kind
+  }
+}
