@@ -1,0 +1,173 @@
+// Thrift's types as values. One declaration gives a struct its reader, its writer and its TypeScript type.
+import type { CompactReader } from './reader.ts'
+import { ThriftError, Wire } from './wire.ts'
+import type { CompactWriter } from './writer.ts'
+
+/** How values of one Thrift type are read and written. */
+export interface ThriftType<Value> {
+  readonly wire: number
+  read(reader: CompactReader): Value
+  write(writer: CompactWriter, value: Value): void
+}
+
+/** The TypeScript type of a Thrift type's values. */
+export type ValueOf<Type> = Type extends { read(reader: CompactReader): infer Value } ? Value : never
+
+function integer(wire: number): ThriftType<number> {
+  return { wire, read: reader => reader.integer(), write: (writer, value) => writer.integer(value) }
+}
+
+export const i16 = /* @__PURE__ */ integer(Wire.I16)
+export const i32 = /* @__PURE__ */ integer(Wire.I32)
+export const i64 = /* @__PURE__ */ integer(Wire.I64)
+
+/** As a list's element. As a struct's field, a boolean is part of the field's header. */
+export const bool: ThriftType<boolean> = {
+  wire: Wire.TRUE,
+  read: reader => reader.byte() === Wire.TRUE,
+  write: (writer, value) => writer.byte(value ? Wire.TRUE : Wire.FALSE),
+}
+
+export const i8: ThriftType<number> = {
+  wire: Wire.BYTE,
+  read: reader => (reader.byte() << 24) >> 24,
+  write: (writer, value) => writer.byte(value),
+}
+
+export const double: ThriftType<number> = {
+  wire: Wire.DOUBLE,
+  read: reader => reader.double(),
+  write: (writer, value) => writer.double(value),
+}
+
+export const binary: ThriftType<Uint8Array> = {
+  wire: Wire.BINARY,
+  read: reader => reader.binary(),
+  write: (writer, value) => writer.binary(value),
+}
+
+export const string: ThriftType<string> = {
+  wire: Wire.BINARY,
+  read: reader => reader.string(),
+  write: (writer, value) => writer.string(value),
+}
+
+/** An enum, as its members' names. A number from a later specification reads as `'#11'`, and is written back. */
+export function enumeration<const Name extends string>(names: readonly Name[]): ThriftType<Name | `#${number}`> {
+  return {
+    wire: Wire.I32,
+    read(reader) {
+      const code = reader.integer()
+      return names[code] ?? `#${code}`
+    },
+    write: (writer, name) => writer.integer(name[0] === '#' ? Number(name.slice(1)) : names.indexOf(name as Name)),
+  }
+}
+
+/** Wire types that are read alike share a family: writers confuse the integer widths, and the two booleans. */
+function familyOf(wire: number): number {
+  if (wire === Wire.I16 || wire === Wire.I64) return Wire.I32
+  return wire === Wire.FALSE ? Wire.TRUE : wire
+}
+
+/** A list of `element`. */
+export function list<Value>(element: ThriftType<Value>): ThriftType<Value[]> {
+  const family = familyOf(element.wire)
+  return {
+    wire: Wire.LIST,
+    read(reader) {
+      const header = reader.byte()
+      const length = reader.listLength(header)
+      if (length > 0 && familyOf(header & 15) !== family) throw new ThriftError('a list holds the wrong type')
+      const values: Value[] = []
+      for (let i = 0; i < length; i++) values.push(element.read(reader))
+      return values
+    },
+    write(writer, values) {
+      writer.listHeader(values.length, element.wire)
+      for (const value of values) element.write(writer, value)
+    },
+  }
+}
+
+/** A field's id and type, then `'?'` if it is optional. */
+type Declaration = readonly [id: number, type: ThriftType<unknown>, optional?: '?']
+type Declarations = Record<string, Declaration>
+
+type OptionalNames<Fields extends Declarations> = {
+  [Name in keyof Fields]: Fields[Name][2] extends '?' ? Name : never
+}[keyof Fields]
+
+type Flatten<Value> = { [Name in keyof Value]: Value[Name] }
+
+type StructValue<Fields extends Declarations> = Flatten<
+  { -readonly [Name in Exclude<keyof Fields, OptionalNames<Fields>>]: ValueOf<Fields[Name][1]> } & {
+    -readonly [Name in OptionalNames<Fields>]?: ValueOf<Fields[Name][1]>
+  }
+>
+
+/** A struct's type. Its `fields` let a reader declare a view of the struct that skips what it does not need. */
+export interface StructType<Fields extends Declarations> extends ThriftType<StructValue<Fields>> {
+  readonly fields: Fields
+}
+
+interface Member {
+  name: string
+  id: number
+  type: ThriftType<unknown>
+  family: number
+  /** A bit of its own if the field is required, else 0. */
+  required: number
+}
+
+/** A struct, or a union: a struct whose fields are all optional. Unknown and mistyped fields are skipped. */
+export function struct<const Fields extends Declarations>(fields: Fields): StructType<Fields> {
+  const members = Object.entries(fields)
+    .map(([name, [id, type, optional]], index): Member => {
+      return { name, id, type, family: familyOf(type.wire), required: optional ? 0 : 1 << index }
+    })
+    .sort((a, b) => a.id - b.id)
+  const byId = Array.from({ length: (members.at(-1)?.id ?? 0) + 1 }, (_, id) => members.find(each => each.id === id))
+  const allRequired = members.reduce((bits, member) => bits | member.required, 0)
+  return {
+    wire: Wire.STRUCT,
+    fields,
+    read(reader) {
+      const value: Record<string, unknown> = {}
+      let missing = allRequired
+      let id = 0
+      for (let header = reader.byte(); header !== Wire.STOP; header = reader.byte()) {
+        const wire = header & 15
+        id = header < 16 ? reader.integer() : id + (header >> 4)
+        const member = id < byId.length ? byId[id] : undefined
+        if (member?.family === familyOf(wire)) {
+          value[member.name] = wire <= Wire.FALSE ? wire === Wire.TRUE : member.type.read(reader)
+          missing &= ~member.required
+        } else {
+          reader.skip(wire)
+        }
+      }
+      if (missing) throw new ThriftError(`it lacks ${members.find(member => member.required & missing)?.name}`)
+      return value as StructValue<Fields>
+    },
+    write(writer, value) {
+      let previousId = 0
+      for (const { name, id, type } of members) {
+        const field = (value as Record<string, unknown>)[name]
+        if (field === undefined) continue
+        writer.fieldHeader(id, previousId, field === false ? Wire.FALSE : type.wire)
+        if (type.wire !== Wire.TRUE) type.write(writer, field)
+        previousId = id
+      }
+      writer.byte(Wire.STOP)
+    },
+  }
+}
+
+/** A view of a struct with only some of its fields. Skipping a field is far cheaper than building it. */
+export function pick<Fields extends Declarations, Name extends keyof Fields & string>(
+  { fields }: StructType<Fields>,
+  ...names: Name[]
+): StructType<Pick<Fields, Name>> {
+  return struct(Object.fromEntries(names.map(name => [name, fields[name]])) as Pick<Fields, Name>)
+}

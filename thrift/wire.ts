@@ -1,0 +1,28 @@
+/** The compact protocol's type codes. A boolean field carries its value as its type. */
+export const Wire = {
+  STOP: 0,
+  TRUE: 1,
+  FALSE: 2,
+  BYTE: 3,
+  I16: 4,
+  I32: 5,
+  I64: 6,
+  DOUBLE: 7,
+  BINARY: 8,
+  LIST: 9,
+  SET: 10,
+  MAP: 11,
+  STRUCT: 12,
+  UUID: 13,
+} as const
+
+/** Bytes that are not the expected Thrift. The format layer turns this into a `ParquetError`. */
+export class ThriftError extends Error {
+  /** Whether more bytes might have made it whole. */
+  readonly truncated: boolean
+
+  constructor(message: string, truncated = false) {
+    super(message)
+    this.truncated = truncated
+  }
+}
