@@ -3,3 +3,6 @@
 export { snappyDecompress } from './codec/snappy-decompress'
 export { crc32 } from './crc32'
 export { heapBase } from './memory'
+export { lz4Decompress } from './codec/lz4-decompress'
+export { lzoDecompress } from './codec/lzo-decompress'
+export { zstdDecompress } from './codec/zstd/frame'

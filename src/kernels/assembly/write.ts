@@ -3,3 +3,4 @@
 export { snappyCompress } from './codec/snappy-compress'
 export { crc32 } from './crc32'
 export { heapBase } from './memory'
+export { lz4Compress } from './codec/lz4-compress'

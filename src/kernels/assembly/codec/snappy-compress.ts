@@ -1,30 +1,9 @@
 // A greedy Snappy compressor. Blocks are independent, so that a position fits 16 bits.
 import { copyOverrunning } from '../memory'
+import { commonLength, exchangePosition, resetPositions } from './match-finder'
 import { COPY_1, COPY_2, LONGEST_TAG_LITERAL } from './snappy-format'
 
 const BLOCK_SIZE: usize = 65536
-const MOST_HASH_BITS: u32 = 14
-/** For each hash of four bytes, where in the block they were last seen. */
-const POSITIONS = memory.data(2 << MOST_HASH_BITS, 16)
-
-/** Records the position `at`, and returns the previous one with the same hash. @inline */
-function exchange(block: usize, at: usize, shift: u32): usize {
-  const slot = POSITIONS + (((load<u32>(at) * 0x9e3779b1) >> shift) << 1)
-  const previous = block + load<u16>(slot)
-  store<u16>(slot, at - block)
-  return previous
-}
-
-/** How many bytes before `end` are the same from `at` as from `earlier`. @inline */
-function commonLength(earlier: usize, at: usize, end: usize): usize {
-  let length: usize = 0
-  let difference = load<u64>(earlier) ^ load<u64>(at)
-  while (difference === 0 && at + length < end) {
-    length += 8
-    difference = load<u64>(earlier + length) ^ load<u64>(at + length)
-  }
-  return min(length + (usize(ctz(difference)) >> 3), end - at)
-}
 
 /** @inline */
 function putLiteral(to: usize, from: usize, length: usize): usize {
@@ -56,14 +35,12 @@ function putCopy(to: usize, offset: usize, length: usize): usize {
 }
 
 function compressBlock(block: usize, end: usize, to: usize): usize {
-  const bits = min<u32>(32 - clz<u32>(u32(end - block)), MOST_HASH_BITS)
-  const shift = 32 - bits
-  memory.fill(POSITIONS, 0, 2 << bits)
+  const shift = resetPositions(end - block)
   let literal = block
   let at = block + 1
   let misses: usize = 32
   while (at + 4 <= end) {
-    const earlier = exchange(block, at, shift)
+    const earlier = block + exchangePosition(load<u32>(at), at - block, shift)
     if (load<u32>(earlier) !== load<u32>(at)) {
       // The longer nothing matches, the longer the steps, so that incompressible data costs little.
       const step = misses >> 5
@@ -77,7 +54,7 @@ function compressBlock(block: usize, end: usize, to: usize): usize {
     at += length
     literal = at
     misses = 32
-    exchange(block, at - 1, shift)
+    exchangePosition(load<u32>(at - 1), at - 1 - block, shift)
   }
   return literal < end ? putLiteral(to, literal, end - literal) : to
 }
