@@ -1,8 +1,8 @@
-import { show, unsupported, usage } from '../error.ts'
+import { ParquetError, show, unsupported, usage } from '../error.ts'
 import type { Region } from '../kernels/heap.ts'
 import { type WriteHeap, writeKernels } from '../kernels/write.ts'
 import { checkInteger } from '../options.ts'
-import { loadGzip } from './library-compressors.node.ts'
+import { loadBrotli, loadGzip, loadZstd } from './library-compressors.node.ts'
 
 /** Compresses a buffer of a heap to the start of `output`, reserving what it needs there. Returns the length. */
 export type Compress = (heap: WriteHeap, input: number, inputLength: number, output: Region) => number
@@ -17,6 +17,8 @@ interface Library {
 
 const LIBRARIES: Record<string, Library> = {
   GZIP: { load: loadGzip, levels: { least: 0, most: 9, usual: 6 } },
+  BROTLI: { load: loadBrotli, levels: { least: 0, most: 11, usual: 5 } },
+  ZSTD: { load: loadZstd, levels: { least: 1, most: 22, usual: 1 } },
 }
 
 const KERNELS: Record<string, Compress> = {
@@ -27,6 +29,8 @@ const KERNELS: Record<string, Compress> = {
   },
   SNAPPY: (heap, input, inputLength, output) =>
     heap.kernels.snappyCompress(input, inputLength, output.reserve(32 + Math.ceil((inputLength * 7) / 6))),
+  LZ4_RAW: (heap, input, inputLength, output) =>
+    heap.kernels.lz4Compress(input, inputLength, output.reserve(16 + Math.ceil((inputLength * 256) / 255))),
 }
 
 /** The compressor for a codec, by its name in the specification. */
@@ -41,7 +45,10 @@ export async function loadCompressor(codec: string, level?: number): Promise<Com
   }
   const { load, levels } = LIBRARIES[codec]
   checkInteger(`the compression level of ${codec}`, level, levels.least, levels.most)
-  const library = await load(level ?? levels.usual)
+  const library = await load(level ?? levels.usual).catch((cause: unknown) => {
+    const reason = `this host cannot load the ${codec} compressor; it may forbid WebAssembly, which SNAPPY does not need`
+    throw new ParquetError('unsupported', reason, { cause })
+  })
   return (heap, input, inputLength, output) => {
     const bytes = library(heap.view(input, inputLength))
     output.load(bytes)

@@ -1,7 +1,9 @@
 import { corrupt, ParquetError, show, unsupported, usage } from '../error.ts'
 import { type ReadHeap, readKernels } from '../kernels/read.ts'
 import { checkInteger } from '../options.ts'
-import { loadGzip } from './library-decompressors.node.ts'
+import type { Decoder } from './decoder.ts'
+import { decodeLz4Frame, firstOf, hadoopFramed } from './framing.ts'
+import { loadBrotli, loadGzip } from './library-decompressors.node.ts'
 
 /**
  * Decompresses from one buffer of a heap into another, each followed by slack. Never allocates in the heap.
@@ -15,31 +17,17 @@ export type Decompress = (
   outputLength: number,
 ) => void
 
-/** A library's decompressor. It throws on damage, and soon after it has made more than `limit` bytes. */
-export type LibraryDecompress = (input: Uint8Array, limit: number, heap: ReadHeap) => Uint8Array
-
-function damaged(codec: string, outputLength: number, cause?: unknown): ParquetError {
-  const reason = `the ${codec} data is damaged: it does not decompress to the stated ${outputLength} bytes`
-  return new ParquetError('corrupt', reason, { cause })
-}
-
-function fromKernel(codec: string, kernel: 'snappyDecompress'): Decompress {
+/** Holds a decoder to the stated length. */
+function exact(codec: string, decode: Decoder): Decompress {
   return (heap, input, inputLength, output, outputLength) => {
-    if (heap.kernels[kernel](input, inputLength, output, outputLength) !== outputLength)
-      throw damaged(codec, outputLength)
-  }
-}
-
-function fromLibrary(codec: string, library: LibraryDecompress): Decompress {
-  return (heap, input, inputLength, output, outputLength) => {
-    let bytes: Uint8Array
+    let cause: unknown
     try {
-      bytes = library(heap.view(input, inputLength), outputLength, heap)
-    } catch (cause) {
-      throw damaged(codec, outputLength, cause)
+      if (decode(heap, input, inputLength, output, outputLength) === outputLength) return
+    } catch (error) {
+      cause = error
     }
-    if (bytes.length !== outputLength) throw damaged(codec, outputLength)
-    heap.u8.set(bytes, output)
+    const reason = `the ${codec} data is damaged: it does not decompress to the stated ${outputLength} bytes`
+    throw new ParquetError('corrupt', reason, { cause })
   }
 }
 
@@ -49,14 +37,33 @@ const copy: Decompress = (heap, input, inputLength, output, outputLength) => {
   heap.u8.copyWithin(output, input, input + inputLength)
 }
 
+const snappy: Decoder = (heap, input, length, output, capacity) =>
+  heap.kernels.snappyDecompress(input, length, output, capacity)
+const zstd: Decoder = (heap, input, length, output, capacity) =>
+  heap.kernels.zstdDecompress(input, length, output, capacity)
+const lz4: Decoder = (heap, input, length, output, capacity) =>
+  heap.kernels.lz4Decompress(input, length, output, capacity, 0)
+const lzo: Decoder = (heap, input, length, output, capacity) =>
+  heap.kernels.lzoDecompress(input, length, output, capacity)
+
 function create(codec: string): Decompress | Promise<Decompress> {
   switch (codec) {
     case 'UNCOMPRESSED':
       return copy
     case 'SNAPPY':
-      return fromKernel(codec, 'snappyDecompress')
+      return exact(codec, snappy)
+    case 'ZSTD':
+      return exact(codec, zstd)
+    case 'LZ4_RAW':
+      return exact(codec, lz4)
+    case 'LZ4':
+      return exact(codec, firstOf(hadoopFramed(lz4), lz4, decodeLz4Frame))
+    case 'LZO':
+      return exact(codec, firstOf(hadoopFramed(lzo), lzo))
     case 'GZIP':
-      return loadGzip().then(library => fromLibrary(codec, library))
+      return loadGzip().then(decode => exact(codec, decode))
+    case 'BROTLI':
+      return loadBrotli().then(decode => exact(codec, decode))
     default:
       throw unsupported(`the compression codec ${show(codec)} is not supported`)
   }

@@ -7,3 +7,16 @@ export async function loadGzip(level: number): Promise<LibraryCompress> {
   // Without a time stamp, the same data always makes the same file.
   return input => gzipSync(input, { level: level as GzipOptions['level'], mtime: 0 })
 }
+
+/** Loads the compressor for Brotli. The static dictionary would triple its size, and helps only short prose. */
+export async function loadBrotli(level: number): Promise<LibraryCompress> {
+  const { brotliEncode } = await import('brotli-lib/encode-no-dict')
+  return input => brotliEncode(input, { quality: level })
+}
+
+/** Loads the compressor for zstd: a build of libzstd that embeds its WebAssembly, so that bundlers need no asset. */
+export async function loadZstd(level: number): Promise<LibraryCompress> {
+  const { Zstd } = await import('@hpcc-js/wasm-zstd')
+  const zstd = await Zstd.load()
+  return input => zstd.compress(input, level)
+}

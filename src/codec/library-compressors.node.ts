@@ -5,3 +5,31 @@ export async function loadGzip(level: number): Promise<LibraryCompress> {
   const { gzipSync } = await import('node:zlib')
   return input => gzipSync(input, { level })
 }
+
+/** Loads the compressor for Brotli. */
+export async function loadBrotli(level: number): Promise<LibraryCompress> {
+  const { brotliCompressSync, constants } = await import('node:zlib')
+  return input =>
+    brotliCompressSync(input, {
+      params: { [constants.BROTLI_PARAM_QUALITY]: level, [constants.BROTLI_PARAM_SIZE_HINT]: input.length },
+    })
+}
+
+/** What `node:zlib` gained in Node 22.15. */
+interface NativeZstd {
+  zstdCompressSync(input: Uint8Array, options: { params: Record<number, number>; pledgedSrcSize: number }): Uint8Array
+  constants: { ZSTD_c_compressionLevel: number }
+}
+
+/** Loads the compressor for zstd: Node's own, or else the fastest WebAssembly build of libzstd. */
+export async function loadZstd(level: number): Promise<LibraryCompress> {
+  const zlib: object = await import('node:zlib')
+  if ('zstdCompressSync' in zlib) {
+    const { zstdCompressSync, constants } = zlib as NativeZstd
+    const params = { [constants.ZSTD_c_compressionLevel]: level }
+    return input => zstdCompressSync(input, { params, pledgedSrcSize: input.length })
+  }
+  const { default: zstd } = await import('@foxglove/wasm-zstd')
+  await zstd.isLoaded
+  return input => zstd.compress(input, level)
+}

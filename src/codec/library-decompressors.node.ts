@@ -1,13 +1,19 @@
-import type { LibraryDecompress } from './decompress.ts'
+import { copyingDecoder, type Decoder } from './decoder.ts'
 
-/** Options that stop zlib past `limit` bytes, and let it fill one buffer instead of joining many. */
-const bounded = (limit: number): { chunkSize: number; maxOutputLength: number } => ({
-  chunkSize: limit + 64,
-  maxOutputLength: Math.max(limit, 1),
+/** Options that stop zlib past `capacity` bytes, and let it fill one buffer instead of joining many. */
+const bounded = (capacity: number): { chunkSize: number; maxOutputLength: number } => ({
+  chunkSize: capacity + 64,
+  maxOutputLength: Math.max(capacity, 1),
 })
 
-/** Loads the decompressor for gzip, of any number of members. */
-export async function loadGzip(): Promise<LibraryDecompress> {
+/** Loads the decoder for gzip, of any number of members. */
+export async function loadGzip(): Promise<Decoder> {
   const { gunzipSync } = await import('node:zlib')
-  return (input, limit) => gunzipSync(input, bounded(limit))
+  return copyingDecoder((input, capacity) => gunzipSync(input, bounded(capacity)))
+}
+
+/** Loads the decoder for Brotli. */
+export async function loadBrotli(): Promise<Decoder> {
+  const { brotliDecompressSync } = await import('node:zlib')
+  return copyingDecoder((input, capacity) => brotliDecompressSync(input, bounded(capacity)))
 }

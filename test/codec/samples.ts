@@ -67,3 +67,6 @@ export const samples = lengths =>
   lengths.flatMap((length, i) =>
     Object.entries(KINDS).map(([kind, make]) => ({ name: `${length} bytes of ${kind}`, bytes: make(length, i + 1) })),
   )
+
+/** Lengths around those where some codec changes its form. */
+export const LENGTHS = [0, 1, 3, 4, 5, 12, 13, 17, 60, 61, 100, 256, 257, 1000, 5000, 65_536, 65_537, 200_000]

@@ -40,13 +40,18 @@ function compressBlock(block: usize, end: usize, to: usize): usize {
   let at = block + 1
   let misses: usize = 32
   while (at + 4 <= end) {
-    const earlier = block + exchangePosition(load<u32>(at), at - block, shift)
+    let earlier = block + exchangePosition(load<u32>(at), at - block, shift)
     if (load<u32>(earlier) !== load<u32>(at)) {
       // The longer nothing matches, the longer the steps, so that incompressible data costs little.
       const step = misses >> 5
       at += step
       misses += step
       continue
+    }
+    // Long steps may have passed the match's start.
+    while (misses >= 64 && at > literal && earlier > block && load<u8>(at - 1) === load<u8>(earlier - 1)) {
+      at--
+      earlier--
     }
     if (at > literal) to = putLiteral(to, literal, at - literal)
     const length = 4 + commonLength(earlier + 4, at + 4, end)

@@ -1,5 +1,5 @@
 // Huffman-coded streams (RFC 8878, section 4.2.2).
-import { countBits, peek, PEEKED_BITS } from './bits'
+import { countBits, PEEKED_BITS, peek } from './bits'
 import { LONGEST_CODE, TABLE, tableBits } from './huffman-table'
 
 /** How many symbols one `peek` is sure to hold. */

@@ -4,8 +4,15 @@ import { copyMatch } from '../match'
 import { countBits, PEEKED_BITS, peek, top } from './bits'
 import { BASELINE, ENTRY_SHIFT, EXTRA_BITS, NEXT_STATE } from './fse'
 import { literals, literalsEnd } from './literals'
-import { accuracyOf, forgetTables, LITERAL_LENGTHS, MATCH_LENGTHS, OFFSETS, readTables, tableOf } from './sequence-tables'
-
+import {
+  accuracyOf,
+  forgetTables,
+  LITERAL_LENGTHS,
+  MATCH_LENGTHS,
+  OFFSETS,
+  readTables,
+  tableOf,
+} from './sequence-tables'
 
 let frameStart: usize = 0
 /** The three most recent offsets, which carry over from block to block. */
@@ -88,13 +95,15 @@ function execute(stream: usize, unread: i32, count: u32, to: usize, outputEnd: u
     // Values 1 to 3 name a recent offset. With no literals they name the next one, and "4" is the latest less 1.
     const recent = offsetValue + u32(literalLength === 0)
     let offset = offsetValue - 3
-    if (offsetValue <= 3) offset = recent === 1 ? offset1 : recent === 2 ? offset2 : recent === 3 ? offset3 : offset1 - 1
+    if (offsetValue <= 3)
+      offset = recent === 1 ? offset1 : recent === 2 ? offset2 : recent === 3 ? offset3 : offset1 - 1
     offset3 = select<u32>(offset2, offset3, recent > 2)
     offset2 = select<u32>(offset1, offset2, recent > 1)
     offset1 = offset
 
     const match = to + literalLength
-    if (literal + literalLength > literalLimit || match + matchLength > outputEnd || offset - 1 >= match - start) return 0
+    if (literal + literalLength > literalLimit || match + matchLength > outputEnd || offset - 1 >= match - start)
+      return 0
     copyOverrunning(to, literal, literalLength)
     literal += literalLength
     copyMatch(match, offset, matchLength)
