@@ -12,6 +12,14 @@ export interface Traffic {
   bytes: number
 }
 
+/** One version of a file, as plain data that survives JSON. `reopenSource` opens it in another thread or process. */
+export interface SourceReference {
+  /** An absolute path, or a URL with its query string and credentials: keep it out of messages. */
+  location: string
+  /** What identified the file's contents when it was opened. Opaque. */
+  version: string
+}
+
 /** A source as the reader sees it: checked, named, and with the costs that plan its requests. */
 export interface OpenSource {
   /** For messages: a path, or a URL without its query string and credentials. */
@@ -24,9 +32,27 @@ export interface OpenSource {
   tail: Uint8Array
   /** Fetching this many unwanted bytes costs less than another request. */
   mergeGap: number
+  /** Paths and URLs have one. */
+  reference?: SourceReference
   /**
    * Exactly the `length` bytes at `offset`, or a `ParquetError`, or the signal's reason.
    * Any number of calls may be made at once; the source queues them. Real requests and bytes are added to `traffic`.
    */
   read(offset: number, length: number, signal?: AbortSignal, traffic?: Traffic): Promise<Uint8Array>
+}
+
+/** How much of a file's end is read on opening. Most footers fit. */
+export const TAIL_BYTES = 65_536
+
+/** The `mergeGap` of a source that may be across a network. */
+export const REMOTE_MERGE_GAP = 16_384
+
+/** The `mergeGap` of files and Blobs, where a request costs about as much as copying this many bytes. */
+export const LOCAL_MERGE_GAP = 65_536
+
+/** Adds to `traffic`, if anyone is counting. */
+export function count(traffic: Traffic | undefined, requests: number, bytes: number): void {
+  if (!traffic) return
+  traffic.requests += requests
+  traffic.bytes += bytes
 }

@@ -1,0 +1,122 @@
+// A path as a sink. The file is written under a temporary name beside it, and takes its own only once it is on disk.
+import type { Stats } from 'node:fs'
+import {
+  access,
+  constants,
+  type FileHandle,
+  link,
+  lstat,
+  open,
+  readlink,
+  realpath,
+  rename,
+  rm,
+  stat,
+} from 'node:fs/promises'
+import { basename, dirname, join } from 'node:path'
+import type { Destination } from './destination.ts'
+import { absolutePath, codeOf, LONGEST_TRANSFER, pathFrom, withHandle } from './files.node.ts'
+import { abortable } from './waiting.ts'
+
+/** Where `/dev/stdout` and its like lead. They name an open handle, even if that is of a regular file. */
+const HANDLE_PATH = /^\/(dev|proc\/.+)\/fd\/\d+$/
+
+/** What `link` says on file systems without hard links. */
+const NO_LINKS = ['EPERM', 'ENOTSUP', 'ENOSYS', 'EISDIR']
+
+const alreadyExists = (): Error => Object.assign(new Error('EEXIST: file already exists'), { code: 'EEXIST' })
+
+function ignoreMissing(error: unknown): undefined {
+  if (codeOf(error) !== 'ENOENT') throw error
+}
+
+/** Opens a path or `file:` URL. With `exclusive`, an existing file is an error. */
+export async function fileDestination(name: string, exclusive: boolean): Promise<Destination> {
+  const path = absolutePath(name)
+  if (exclusive && (await lstat(path).catch(ignoreMissing))) throw alreadyExists()
+  const old = await stat(path).catch(ignoreMissing)
+  if (!old && path.endsWith('/')) throw new Error('the path names a directory')
+  const target = await followLinks(path)
+  if (old && (!old.isFile() || HANDLE_PATH.test(target))) return inPlace(path)
+  // Renaming would replace a read-only file without complaint.
+  if (old) await access(target, constants.W_OK)
+  return replacement(target, old, exclusive)
+}
+
+/** Unlike `realpath`, this accepts a file that does not exist yet. `stat` has ruled out a loop. */
+async function followLinks(path: string): Promise<string> {
+  const folder = await realpath(dirname(path))
+  const real = join(folder, basename(path))
+  if (HANDLE_PATH.test(real) || !(await lstat(real).catch(ignoreMissing))?.isSymbolicLink()) return real
+  return followLinks(pathFrom(folder, await readlink(real)))
+}
+
+async function replacement(target: string, old: Stats | undefined, exclusive: boolean): Promise<Destination> {
+  const folder = dirname(target)
+  const temporary = join(folder, `.parquetry-${process.pid}-${Math.random().toString(36).slice(2)}.tmp`)
+  // Never created again: if something deletes it, the write must fail.
+  const flags = constants.O_WRONLY | constants.O_APPEND | constants.O_NOFOLLOW
+  const discard = (): Promise<void> => rm(temporary, { force: true })
+  await create(temporary, old ? 0o600 : 0o666)
+  return {
+    write: (bytes, signal) => withHandle(temporary, { flags, signal }, handle => writeAll(handle, bytes)),
+    async close(signal) {
+      await withHandle(temporary, { flags, signal }, async handle => {
+        if (old) await copyPermissions(handle, (await stat(target).catch(ignoreMissing)) ?? old)
+        await handle.sync()
+      })
+      signal.throwIfAborted()
+      await (exclusive ? renameExclusively(temporary, target) : rename(temporary, target))
+      // The file is in place, so this cannot fail the write; Windows and some file systems do not sync folders.
+      await withHandle(folder, { flags: 'r' }, handle => handle.sync()).catch(() => {})
+    },
+    discard,
+  }
+}
+
+const create = (path: string, mode?: number): Promise<void> => withHandle(path, { flags: 'wx', mode }, async () => {})
+
+/** Only root may give a file away, and only to a member is its group open. Another group gets what anyone has. */
+async function copyPermissions(handle: FileHandle, { uid, gid, mode }: Stats): Promise<void> {
+  await handle
+    .chown(uid, gid)
+    .catch(() => handle.chown(-1, gid))
+    .catch(() => {})
+  const now = await handle.stat()
+  const allowed = now.gid === gid ? 0o777 : 0o707 | ((mode & 0o007) << 3)
+  // File systems without permissions report one mode for all files, and may refuse to set it.
+  if ((now.mode & 0o777) !== (mode & allowed)) await handle.chmod(mode & allowed)
+}
+
+/** `link` fails if the name is taken. Without it, the name is claimed by an empty file for an instant. */
+async function renameExclusively(temporary: string, target: string): Promise<void> {
+  try {
+    await link(temporary, target)
+  } catch (error) {
+    if (!NO_LINKS.includes(codeOf(error) ?? '')) throw error
+    await create(target)
+    return rename(temporary, target).catch(async failure => {
+      await rm(target)
+      throw failure
+    })
+  }
+  // The file is in place, so a leftover name cannot fail the write.
+  await rm(temporary).catch(() => {})
+}
+
+/** A pipe or device cannot be replaced, and its reader takes a closed handle as the end. */
+async function inPlace(path: string): Promise<Destination> {
+  const handle = await open(path, constants.O_WRONLY | constants.O_APPEND)
+  return {
+    write: (bytes, signal) => abortable(writeAll(handle, bytes), signal),
+    close: () => handle.close(),
+    // Closing waits for the write in flight, which a stalled reader never finishes.
+    discard: async () => void handle.close().catch(() => {}),
+  }
+}
+
+async function writeAll(handle: FileHandle, bytes: Uint8Array): Promise<void> {
+  for (let at = 0; at < bytes.length; ) {
+    at += (await handle.write(bytes, at, Math.min(bytes.length - at, LONGEST_TRANSFER))).bytesWritten
+  }
+}

@@ -1,0 +1,75 @@
+// A file on disk as a source. Each read opens the file anew, so there is nothing to close.
+import type { BigIntStats } from 'node:fs'
+import { constants, type FileHandle } from 'node:fs/promises'
+import { bytesOf } from '../bytes.ts'
+import { ParquetError } from '../error.ts'
+import { count, LOCAL_MERGE_GAP, type OpenSource, TAIL_BYTES, type Traffic } from './byte-source.ts'
+import { changed, ioError } from './failure.ts'
+import { absolutePath, codeOf, LONGEST_TRANSFER, withHandle } from './files.node.ts'
+
+/** Whether a path or URL is for `openFile`, and not for `fetch`. */
+export const isFile = (location: string): boolean => !/^\s*https?:\/\//i.test(location)
+
+const versionOf = ({ ino, size, mtimeNs }: BigIntStats): string => `${ino} ${size} ${mtimeNs}`
+
+/** Opens a path or `file:` URL. */
+export async function openFile(name: string, signal?: AbortSignal, traffic?: Traffic): Promise<OpenSource> {
+  // Without O_NONBLOCK, opening a FIFO waits for a writer.
+  const flags = constants.O_RDONLY | constants.O_NONBLOCK
+  try {
+    const location = absolutePath(name)
+    return await withHandle(location, { flags, signal }, async handle => {
+      const stats = await handle.stat({ bigint: true })
+      if (!stats.isFile()) throw notAFile(name, stats)
+      const size = Number(stats.size)
+      const version = versionOf(stats)
+
+      const readFrom = async (from: FileHandle, offset: number, length: number, traffic?: Traffic) => {
+        const bytes = await readRange(from, offset, length)
+        // Checked afterwards, this also catches a write during the read.
+        if (versionOf(await from.stat({ bigint: true })) !== version) throw changed(name)
+        if (bytes.length < length) throw ioError('read the file', new Error('it is shorter than its stated size'), name)
+        count(traffic, 1, length)
+        return bytes
+      }
+
+      const read: OpenSource['read'] = (offset, length, signal, traffic) =>
+        withHandle(location, { flags, signal }, from => readFrom(from, offset, length, traffic)).then(
+          bytes => {
+            signal?.throwIfAborted()
+            return bytes
+          },
+          error => {
+            signal?.throwIfAborted()
+            throw codeOf(error) === 'ENOENT' ? changed(name) : ioError('read the file', error, name)
+          },
+        )
+
+      const tailLength = Math.min(size, TAIL_BYTES)
+      const tail = await readFrom(handle, size - tailLength, tailLength, traffic)
+      signal?.throwIfAborted()
+      return { name, size, tail, mergeGap: LOCAL_MERGE_GAP, reference: { location, version }, read }
+    })
+  } catch (error) {
+    signal?.throwIfAborted()
+    throw ioError('open the file', error, name)
+  }
+}
+
+function notAFile(file: string, stats: BigIntStats): ParquetError {
+  const reason = stats.isDirectory()
+    ? 'it is a directory; use openDataset for a folder of files'
+    : 'it is a pipe or device, and Parquet is read from the end; save it to a file or pass its bytes'
+  return new ParquetError('io', `cannot open the file: ${reason}`, { file })
+}
+
+/** The `length` bytes at `offset`, or as many as there are. Bytes that were not read are never exposed. */
+async function readRange(handle: FileHandle, offset: number, length: number): Promise<Uint8Array> {
+  const bytes = bytesOf(Buffer.allocUnsafeSlow(length))
+  for (let at = 0; at < length; ) {
+    const { bytesRead } = await handle.read(bytes, at, Math.min(length - at, LONGEST_TRANSFER), offset + at)
+    if (bytesRead === 0) return bytes.subarray(0, at)
+    at += bytesRead
+  }
+  return bytes
+}

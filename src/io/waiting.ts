@@ -1,0 +1,64 @@
+// Waits that a signal can end.
+
+/** Settles as `work` does, or at once with the signal's reason. A later failure of `work` counts as handled. */
+export function abortable<Result>(work: Promise<Result>, signal: AbortSignal | undefined): Promise<Result> {
+  if (!signal) return work
+  return new Promise((resolve, reject) => {
+    const stop = whenAborted(signal, () => reject(signal.reason))
+    work.finally(stop).then(resolve, reject)
+  })
+}
+
+const watchers = /* @__PURE__ */ new WeakMap<AbortSignal, Set<() => void>>()
+
+function notifyWatchers(this: AbortSignal): void {
+  for (const watcher of watchers.get(this) ?? []) watcher()
+}
+
+/**
+ * Calls `watcher` when `signal` aborts, or now if it has, unless the returned function is called first.
+ * A signal's watchers share one listener, since Node warns of a leak at eleven and adds each in linear time.
+ */
+export function whenAborted(signal: AbortSignal | undefined, watcher: () => void): () => void {
+  if (signal?.aborted) watcher()
+  if (!signal || signal.aborted) return () => {}
+  const shared = watchers.get(signal) ?? new Set()
+  watchers.set(signal, shared.add(watcher))
+  if (shared.size === 1) signal.addEventListener('abort', notifyWatchers, { once: true })
+  return () => {
+    shared.delete(watcher)
+    if (shared.size === 0) signal.removeEventListener('abort', notifyWatchers)
+  }
+}
+
+/** Runs a job when its turn comes, unless `signal` aborts first. */
+export type Queue = <Result>(job: () => Promise<Result>, signal?: AbortSignal) => Promise<Result>
+
+/** A queue that runs up to `concurrency` jobs at once, in order of arrival. */
+export function createQueue(concurrency: number): Queue {
+  const waiting = new Set<() => void>()
+  let running = 0
+  return (job, signal) =>
+    new Promise((resolve, reject) => {
+      signal?.throwIfAborted()
+      const start = async (): Promise<void> => {
+        waiting.delete(start)
+        stop()
+        running++
+        try {
+          resolve(await job())
+        } catch (error) {
+          reject(error)
+        }
+        running--
+        const [next] = waiting
+        next?.()
+      }
+      const stop = whenAborted(signal, () => {
+        waiting.delete(start)
+        reject(signal?.reason)
+      })
+      if (running < concurrency) start()
+      else waiting.add(start)
+    })
+}
