@@ -45,7 +45,7 @@ function compressBlock(block: usize, end: usize, to: usize): usize {
       // The longer nothing matches, the longer the steps, so that incompressible data costs little.
       const step = misses >> 5
       at += step
-      misses += step
+      misses += (step + 1) >> 1
       continue
     }
     // Long steps may have passed the match's start.
