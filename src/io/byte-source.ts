@@ -6,6 +6,20 @@ export interface ByteSource {
   read(offset: number, length: number, signal?: AbortSignal): Promise<Uint8Array>
 }
 
+/** How a URL is fetched. Other sources ignore these. */
+export interface SourceOptions {
+  /** Sent with every request, but never to another origin that a redirect names. */
+  headers?: Record<string, string> | [name: string, value: string][] | Headers
+  /** Used in place of the global `fetch`. */
+  fetch?: (url: string, init: RequestInit) => Promise<Response>
+  /** The file's length in bytes. It saves requests where a server hides `Content-Range` or refuses suffix ranges. */
+  size?: number
+  /** How many times a failed request is tried again. Default: 4. */
+  retries?: number
+  /** How many milliseconds a request may go without receiving anything. Default: 30,000. */
+  stallTimeout?: number
+}
+
 /** Requests made and bytes received. */
 export interface Traffic {
   requests: number

@@ -8,6 +8,7 @@ import {
   LOCAL_MERGE_GAP,
   type OpenSource,
   REMOTE_MERGE_GAP,
+  type SourceOptions,
   type SourceReference,
   TAIL_BYTES,
   type Traffic,
@@ -19,19 +20,7 @@ import { abortable, createQueue } from './waiting.ts'
 /** A file to read. A string is a path or a URL; in browsers, it is a URL relative to the page. */
 export type Source = string | URL | Uint8Array | ArrayBuffer | Blob | ByteSource
 
-/** How a URL is fetched. Other sources ignore these. */
-export interface SourceOptions {
-  /** Sent with every request, but never to another origin that a redirect names. */
-  headers?: Record<string, string> | [name: string, value: string][] | Headers
-  /** Used in place of the global `fetch`. */
-  fetch?: (url: string, init: RequestInit) => Promise<Response>
-  /** The file's length in bytes. It saves requests where a server hides `Content-Range` or refuses suffix ranges. */
-  size?: number
-  /** How many times a failed request is tried again. Default: 4. */
-  retries?: number
-  /** How many milliseconds a request may go without receiving anything. Default: 30,000. */
-  stallTimeout?: number
-}
+export type { SourceOptions }
 
 /** The names in `SourceOptions`. */
 export const SOURCE_OPTIONS = ['headers', 'fetch', 'size', 'retries', 'stallTimeout'] as const
@@ -51,7 +40,8 @@ export async function openSource(
   if (typeof source === 'string' || source instanceof URL) {
     const location = String(source)
     if (isFile(location)) return openFile(location, signal, traffic)
-    throw usage('URLs cannot be opened yet')
+    const { openUrl } = await import('./http-source.ts')
+    return openUrl(location, options, signal, traffic)
   }
   if (ArrayBuffer.isView(source)) return openBytes(bytesOf(source))
   if (isArrayBuffer(source)) return openBytes(new Uint8Array(source))

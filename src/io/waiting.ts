@@ -9,6 +9,15 @@ export function abortable<Result>(work: Promise<Result>, signal: AbortSignal | u
   })
 }
 
+/** Resolves after `milliseconds`. An abort clears the timer. */
+export function sleep(milliseconds: number, signal: AbortSignal | undefined): Promise<void> {
+  let timer: ReturnType<typeof setTimeout>
+  const elapsed = new Promise<void>(resolve => {
+    timer = setTimeout(resolve, milliseconds)
+  })
+  return abortable(elapsed, signal).finally(() => clearTimeout(timer))
+}
+
 const watchers = /* @__PURE__ */ new WeakMap<AbortSignal, Set<() => void>>()
 
 function notifyWatchers(this: AbortSignal): void {
