@@ -1,0 +1,20 @@
+// What kind of container a caller's value is.
+
+/** A typed array. */
+export type TypedArray = ArrayBufferView & ArrayLike<number | bigint>
+
+/** Whether `value` is a typed array. */
+export const isTypedArray = (value: unknown): value is TypedArray =>
+  ArrayBuffer.isView(value) && !(value instanceof DataView)
+
+/** Whether `value` holds named properties: a plain object or a class's instance, but no array, `Date`, `Map` or the like. */
+export const isRecord = (value: unknown): value is Record<string, unknown> =>
+  Object.prototype.toString.call(value) === '[object Object]'
+
+/** Whether `value` is an object of no class, so that its own keys are all there is to it. */
+export function isPlainObject(value: unknown): value is Record<string, unknown> {
+  if (!isRecord(value)) return false
+  const prototype: unknown = Object.getPrototypeOf(value)
+  // Each realm has an `Object.prototype` of its own.
+  return prototype === null || Object.getPrototypeOf(prototype) === null
+}
