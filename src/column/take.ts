@@ -18,12 +18,16 @@ function takeBits(bitmap: Uint8Array, indices: Int32Array): Uint8Array {
 
 function takeBytes(to: Uint8Array, from: Uint8Array, indices: Int32Array, step: number): void {
   if (step === 1) for (let i = 0; i < indices.length; i++) to[i] = from[indices[i]]
-  else for (let i = 0; i < indices.length; i++) for (let j = 0; j < step; j++) to[i * step + j] = from[indices[i] * step + j]
+  else
+    for (let i = 0; i < indices.length; i++)
+      for (let j = 0; j < step; j++) to[i * step + j] = from[indices[i] * step + j]
 }
 
 function takeWords(to: Int32Array, from: Int32Array, indices: Int32Array, step: number): void {
   if (step === 1) for (let i = 0; i < indices.length; i++) to[i] = from[indices[i]]
-  else for (let i = 0; i < indices.length; i++) for (let j = 0; j < step; j++) to[i * step + j] = from[indices[i] * step + j]
+  else
+    for (let i = 0; i < indices.length; i++)
+      for (let j = 0; j < step; j++) to[i * step + j] = from[indices[i] * step + j]
 }
 
 function takeLongs(to: BigInt64Array, from: BigInt64Array, indices: Int32Array): void {
@@ -105,7 +109,8 @@ export function takeVector(vector: Vector, indices: Int32Array): Vector {
       return { ...vector, ...slots, children: vector.children.map(child => takeVector(child, indices)) }
     default: {
       const [offsets, starts] = takeRanges(vector.offsets, indices, slots.validity)
-      if (vector.kind === 'binary') return { ...vector, ...slots, offsets, data: takeData(vector.data, offsets, starts) }
+      if (vector.kind === 'binary')
+        return { ...vector, ...slots, offsets, data: takeData(vector.data, offsets, starts) }
       return { ...vector, ...slots, offsets, child: takeVector(vector.child, childIndices(offsets, starts)) }
     }
   }

@@ -1,7 +1,7 @@
 // JS values to the offsets and data of binary vectors.
 import { decodeUtf8, encodeUtf8, hasLoneSurrogate } from '../../bytes.ts'
+import { isPlainObject } from '../../objects.ts'
 import { isText, type LeafType } from '../../schema/types.ts'
-import { isPlainObject } from '../objects.ts'
 import { checkOffset } from '../size.ts'
 import type { BinaryVector } from '../vector.ts'
 
@@ -19,7 +19,9 @@ export function bytesOfValue(value: unknown): Uint8Array | undefined {
 
 /** A replacer that refuses what `JSON.stringify` would change or drop without a word. */
 function exactly(_key: string, value: unknown): unknown {
-  if (typeof value === 'object' ? value === null || Array.isArray(value) || isPlainObject(value) : isJsonScalar(value)) {
+  if (
+    typeof value === 'object' ? value === null || Array.isArray(value) || isPlainObject(value) : isJsonScalar(value)
+  ) {
     return value
   }
   throw new TypeError('not JSON')
@@ -119,7 +121,8 @@ export function byteArrays(
   refuse: (slot: number) => Error,
 ): Pick<BinaryVector, 'offsets' | 'data'> {
   // `false` is neither text nor bytes, so it is refused below.
-  const values = type.kind === 'json' ? Array.from(given, value => (value == null ? null : (jsonTextOf(value) ?? false))) : given
+  const values =
+    type.kind === 'json' ? Array.from(given, value => (value == null ? null : (jsonTextOf(value) ?? false))) : given
   const builder = new ByteArrayBuilder(values, refuse)
   const takesStrings = isText(type) || type.kind === 'binary'
   for (let slot = 0; slot < values.length; ) {

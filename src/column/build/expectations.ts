@@ -4,7 +4,7 @@ import { widthOf } from '../vector.ts'
 import { rangeOf } from './scalars.ts'
 
 const EXPECTED: Partial<Record<LeafType['kind'], string>> = {
-  null: 'null',
+  null: 'null, since the field was inferred from nothing but nulls or declared so; give a schema',
   boolean: 'true or false',
   float16: 'a number of magnitude at most 65504',
   float: 'a number of magnitude at most 3.4e38',

@@ -1,7 +1,7 @@
 // From objects to an array of values for each property.
 import { quote, show } from '../../error.ts'
+import { isRecord } from '../../objects.ts'
 import { suggest } from '../../options.ts'
-import { isRecord } from '../objects.ts'
 import { Timestamp } from '../timestamp.ts'
 import type { Place } from './place.ts'
 
@@ -11,10 +11,18 @@ export const unknownName = (place: Place, name: string, names: readonly string[]
 
 /** The error for a row or struct that is not an object. */
 export const notARecord = (place: Place, slot: number, value: unknown): Error =>
-  place.error(`cannot write ${show(value)} as a ${place.column === undefined ? 'row' : 'struct'}: expected an object`, slot)
+  place.error(
+    `cannot write ${show(value)} as a ${place.column === undefined ? 'row' : 'struct'}: expected an object`,
+    slot,
+  )
 
 /** A class may give its fields through getters, which are not enumerated. */
-function readGetters(record: Record<string, unknown>, names: readonly string[], columns: unknown[][], slot: number): void {
+function readGetters(
+  record: Record<string, unknown>,
+  names: readonly string[],
+  columns: unknown[][],
+  slot: number,
+): void {
   names.forEach((name, i) => {
     if (columns[i][slot] === undefined && !(name in Object.prototype)) columns[i][slot] = record[name]
   })

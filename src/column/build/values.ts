@@ -1,8 +1,8 @@
 // JS values to vectors, a field at a time, so that each loop sees one kind of value.
 import { locate } from '../../error.ts'
+import { isPlainObject, isTypedArray } from '../../objects.ts'
 import { type Field, isLeaf, type LeafType, type ListType, type MapType } from '../../schema/types.ts'
 import { fullBitmap } from '../bitmap.ts'
-import { isPlainObject, isTypedArray } from '../objects.ts'
 import { checkOffset } from '../size.ts'
 import { bitAt, type LeafVector, type ListVector, type Vector, widthOf } from '../vector.ts'
 import { byteArrays } from './byte-arrays.ts'
@@ -77,9 +77,12 @@ function asMap(value: unknown, type: MapType): Map<unknown, unknown> | undefined
   if (value instanceof Map) return value
   if (isPlainObject(value)) {
     const entries = Object.entries(value)
-    return new Map(type.key.type.kind === 'string' ? entries : entries.map(([name, item]) => [keyOfName(name, type.key), item]))
+    return new Map(
+      type.key.type.kind === 'string' ? entries : entries.map(([name, item]) => [keyOfName(name, type.key), item]),
+    )
   }
-  if (!Array.isArray(value) || !Array.from(value).every(pair => Array.isArray(pair) && pair.length === 2)) return undefined
+  if (!Array.isArray(value) || !Array.from(value).every(pair => Array.isArray(pair) && pair.length === 2))
+    return undefined
   const map = new Map(value)
   return map.size === value.length ? map : undefined
 }
@@ -101,14 +104,24 @@ function mapParts(type: MapType, maps: Values, place: Place): Pick<ListVector, '
     offsets[slot + 1] = keys.length
   }
   const inside = place.elements(offsets)
-  const children = [buildVector(type.key, keys, inside.field('key')), buildVector(type.value, items, inside.field('value'))]
+  const children = [
+    buildVector(type.key, keys, inside.field('key')),
+    buildVector(type.value, items, inside.field('value')),
+  ]
   const fields = [type.key, type.value]
-  return { offsets, child: { kind: 'struct', type: { kind: 'struct', fields }, length: keys.length, validity: null, children } }
+  return {
+    offsets,
+    child: { kind: 'struct', type: { kind: 'struct', fields }, length: keys.length, validity: null, children },
+  }
 }
 
 /** The vector of each of `fields`, from objects. Those that are not `present` are null. */
 export function buildFields(fields: readonly Field[], records: Values, place: Place, present: Bitmap = null): Vector[] {
-  const columns = splitRecords(fields.map(field => field.name), records, place)
+  const columns = splitRecords(
+    fields.map(field => field.name),
+    records,
+    place,
+  )
   return fields.map((field, i) => buildVector(field, columns[i], place.field(field.name), present))
 }
 
