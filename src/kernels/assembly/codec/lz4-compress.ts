@@ -1,14 +1,12 @@
 // A greedy compressor for LZ4's block format.
-import { copyOverrunning } from '../memory'
+import { copyBytes } from './copy-bytes'
 import { CONTINUED, SHORTEST_MATCH } from './lz4-format'
-import { commonLength, exchangePosition, resetPositions } from './match-finder'
+import { endOfMatch, probe, resetPositions, startOfMatch, stepAfter } from './match-finder'
 
 /** The format promises decompressors that a block ends with this many literals, */
 const LAST_LITERALS: usize = 5
 /** and that its last match starts at least this far from the end. */
 const LAST_MATCH: usize = 12
-/** The step grows by a byte for each 2^6 misses in a row, so that incompressible data costs little. */
-const PATIENCE: usize = 6
 
 /** Writes the part of a length that its token cannot hold. @inline */
 function putContinuation(to: usize, length: usize): usize {
@@ -22,7 +20,7 @@ function putContinuation(to: usize, length: usize): usize {
 function putLiterals(to: usize, from: usize, length: usize, storedMatchLength: usize): usize {
   store<u8>(to, (min(length, CONTINUED) << 4) | min(storedMatchLength, CONTINUED))
   to = putContinuation(to + 1, length)
-  copyOverrunning(to, from, length)
+  copyBytes(to, from, length)
   return to + length
 }
 
@@ -32,26 +30,21 @@ export function lz4Compress(input: usize, inputLength: usize, output: usize): i3
   const shift = resetPositions(inputLength)
   let to = output
   let literal = input
-  let at = input + 1
-  let misses: usize = 1 << PATIENCE
+  let at = input
   while (at + LAST_MATCH <= end) {
-    const word = load<u32>(at)
-    // Positions wrap at 16 bits. An older one names other bytes within reach, which are compared like any.
-    const offset = (at - input - exchangePosition(word, at - input, shift)) & 0xffff
-    if (load<u32>(at - offset) !== word || offset === 0) {
-      at += misses++ >> PATIENCE
+    const offset = probe(input, at, shift)
+    if (offset === 0) {
+      at += stepAfter((at - literal) >> 1)
       continue
     }
-    const matchEnd = at + 4 + commonLength(at + 4 - offset, at + 4, end - LAST_LITERALS)
-    while (at > literal && at - offset > input && load<u8>(at - 1) === load<u8>(at - 1 - offset)) at--
+    const matchEnd = endOfMatch(at, offset, end - LAST_LITERALS)
+    at = startOfMatch(at, offset, max(literal, input + offset))
     const storedLength = matchEnd - at - SHORTEST_MATCH
     to = putLiterals(to, literal, at - literal, storedLength)
     store<u16>(to, offset)
     to = putContinuation(to + 2, storedLength)
     at = matchEnd
-    literal = at
-    misses = 1 << PATIENCE
-    exchangePosition(load<u32>(at - 2), at - 2 - input, shift)
+    literal = matchEnd
   }
   return i32(putLiterals(to, literal, end - literal, 0) - output)
 }

@@ -1,5 +1,6 @@
 // LZ4's block format: sequences of a token, literals and a match. The last sequence has no match.
-import { copyOverrunning, MALFORMED } from '../memory'
+import { MALFORMED } from '../memory'
+import { copyBytes } from './copy-bytes'
 import { CONTINUED, SHORTEST_MATCH } from './lz4-format'
 import { copyMatch } from './match'
 
@@ -20,7 +21,7 @@ export function lz4Decompress(input: usize, inputLength: usize, output: usize, c
       while (load<u8>(from - 1) === 255 && from < inputEnd && length < capacity)
     }
     if (from > inputEnd || length > inputEnd - from || length > outputEnd - to) break
-    copyOverrunning(to, from, length)
+    copyBytes(to, from, length)
     from += length
     to += length
     if (from === inputEnd) return i32(to - output)

@@ -1,7 +1,10 @@
-// What the Snappy and LZ4 compressors share: a hash table of where bytes were last seen, and a measure of matches.
+// The search for matches that the Snappy and LZ4 compressors share. It is greedy, and reaches back 65,535 bytes.
+
+/** A match is found by its first four bytes. */
+export const SHORTEST_MATCH: usize = 4
 
 const MOST_HASH_BITS: u32 = 14
-/** For each hash of four bytes, the low 16 bits of their last position. */
+/** For each hash, the low 16 bits of the last position that had it. An older position passes for a recent one. */
 const POSITIONS = memory.data(2 << MOST_HASH_BITS, 16)
 
 /** Empties as much of the table as suits `length` bytes, so that short inputs stay cheap. Returns the hash's shift. */
@@ -11,21 +14,33 @@ export function resetPositions(length: usize): u32 {
   return 32 - bits
 }
 
-/** Records that `word` is at `position`, and returns the previous position with the same hash, or 0. @inline */
-export function exchangePosition(word: u32, position: usize, shift: u32): usize {
+/** Records the position `at`. Returns the offset of a match there, or 0. @inline */
+export function probe(input: usize, at: usize, shift: u32): usize {
+  const word = load<u32>(at)
   const slot = POSITIONS + (((word * 0x9e3779b1) >> shift) << 1)
-  const previous = load<u16>(slot)
-  store<u16>(slot, position)
-  return previous
+  const offset = (at - input - load<u16>(slot)) & 0xffff
+  store<u16>(slot, at - input)
+  return load<u32>(at - offset) === word ? offset : 0
 }
 
-/** How many bytes before `end` are the same from `at` as from `earlier`. @inline */
-export function commonLength(earlier: usize, at: usize, end: usize): usize {
-  let length: usize = 0
-  let difference = load<u64>(earlier) ^ load<u64>(at)
-  while (difference === 0 && at + length < end) {
-    length += 8
-    difference = load<u64>(earlier + length) ^ load<u64>(at + length)
+/** Where the match at `at` ends, at `limit` or before. @inline */
+export function endOfMatch(at: usize, offset: usize, limit: usize): usize {
+  at += SHORTEST_MATCH
+  let difference = load<u64>(at) ^ load<u64>(at - offset)
+  while (difference === 0 && at < limit) {
+    at += 8
+    difference = load<u64>(at) ^ load<u64>(at - offset)
   }
-  return min(length + (usize(ctz(difference)) >> 3), end - at)
+  return min(at + (usize(ctz(difference)) >> 3), limit)
+}
+
+/** Where the match at `at` starts, at `limit` or after. @inline */
+export function startOfMatch(at: usize, offset: usize, limit: usize): usize {
+  while (at > limit && load<u8>(at - 1) === load<u8>(at - 1 - offset)) at--
+  return at
+}
+
+/** How far to go after a miss. It grows with the run of literals, so that incompressible data costs little. @inline */
+export function stepAfter(literalLength: usize): usize {
+  return 1 + (min<usize>(literalLength, 1 << 15) >> 5)
 }

@@ -1,5 +1,5 @@
 // Copying a match, the step that all the LZ77 decompressors share.
-import { copyOverrunning } from '../memory'
+import { copyBytes } from './copy-bytes'
 
 /** For each offset below 16, the 32 values of `index % offset`: the swizzles that start and continue a repetition. */
 const REPETITIONS = memory.data(16 * 32, 16)
@@ -16,11 +16,11 @@ export function copyMatch(to: usize, offset: usize, length: usize): void {
       let pattern = v128.swizzle(v128.load(to - offset), v128.load(swizzles))
       v128.store(to, pattern)
       for (let at: usize = 16; at < length; at += 16) {
-        pattern = v128.swizzle(pattern, v128.load(swizzles, 16))
+        pattern = v128.swizzle(pattern, v128.load(swizzles + 16))
         v128.store(to + at, pattern)
       }
       return
     }
   }
-  copyOverrunning(to, to - offset, length)
+  copyBytes(to, to - offset, length)
 }

@@ -1,7 +1,18 @@
 // Snappy's raw format: the length as a varint, then elements that each begin with a tag byte.
-import { copyOverrunning, MALFORMED } from '../memory'
+import { MALFORMED } from '../memory'
+import { copyBytes } from './copy-bytes'
 import { copyMatch } from './match'
-import { COPY_1, COPY_2, LITERAL, LONGEST_TAG_LITERAL } from './snappy-format'
+import { COPY_1, COPY_4, LITERAL, LONGEST_TAG_LITERAL } from './snappy-format'
+
+/**
+ * What each tag means as a copy, in four bytes: the length, the offset's bits that the tag holds, and a mask for those
+ * that follow it. The two short kinds alternate unpredictably, so a table beats a branch.
+ */
+const COPIES = memory.data(256 * 4, 16)
+for (let tag: u32 = 0; tag < 256; tag++) {
+  const copy1 = (((tag >> 2) & 7) + 4) | ((tag >> 5) << 8) | (0xff << 16)
+  store<u32>(COPIES + (tag << 2), (tag & 3) === COPY_1 ? copy1 : ((tag >> 2) + 1) | (0xffff << 16))
+}
 
 /** Where the elements start, or 0 unless the preamble gives `outputLength`. */
 function skipPreamble(input: usize, outputLength: usize): usize {
@@ -22,11 +33,11 @@ export function snappyDecompress(input: usize, inputLength: usize, output: usize
   let to = output
   if (from === 0) return MALFORMED
   // An element may run into either buffer's slack. That ends the loop, and is refused after it.
-  while (from < inputEnd && to < outputEnd) {
-    const tag: usize = load<u8>(from)
-    const kind = tag & 3
-    let length = (tag >> 2) + 1
-    if (kind === LITERAL) {
+  while (from < inputEnd) {
+    if (to >= outputEnd) break
+    let word = load<u32>(from)
+    if ((word & 3) === LITERAL) {
+      let length: usize = ((word & 255) >> 2) + 1
       from++
       if (length > LONGEST_TAG_LITERAL) {
         const width = length - LONGEST_TAG_LITERAL
@@ -35,25 +46,22 @@ export function snappyDecompress(input: usize, inputLength: usize, output: usize
         if (from > inputEnd || stored >= inputEnd - from || stored >= outputEnd - to) return MALFORMED
         length = stored + 1
       }
-      copyOverrunning(to, from, length)
+      copyBytes(to, from, length)
       from += length
-    } else {
-      let offset: usize
-      if (kind === COPY_1) {
-        length = ((tag >> 2) & 7) + 4
-        offset = ((tag >> 5) << 8) | load<u8>(from, 1)
-        from += 2
-      } else if (kind === COPY_2) {
-        offset = load<u16>(from, 1)
-        from += 3
-      } else {
-        offset = load<u32>(from, 1)
-        from += 5
-      }
-      if (offset - 1 >= to - output) return MALFORMED
-      copyMatch(to, offset, length)
+      to += length
+      // A copy nearly always comes next. Going straight on to it gives that a branch of its own to predict.
+      if (from >= inputEnd) break
+      if (to >= outputEnd) break
+      word = load<u32>(from)
+      if ((word & 3) === LITERAL) continue
     }
-    to += length
+    const copy = load<u32>(COPIES + ((word & 255) << 2))
+    let offset: usize = (copy & 0xff00) | ((word >> 8) & (copy >> 16))
+    if ((word & 3) === COPY_4) offset = load<u32>(++from)
+    from += (word & 3) + 1
+    if (offset - 1 >= to - output) return MALFORMED
+    copyMatch(to, offset, copy & 255)
+    to += copy & 255
   }
   return from === inputEnd && to <= outputEnd ? i32(to - output) : MALFORMED
 }

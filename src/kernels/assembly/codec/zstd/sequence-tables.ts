@@ -1,5 +1,5 @@
 // The three FSE tables of a sequences section (RFC 8878, section 3.1.1.3.2).
-import { accuracyAt, BASELINE, buildTable, ENTRY_SHIFT, EXTRA_BITS, readShares, setShare } from './fse'
+import { accuracyAt, BASELINE, buildTable, ENTRY_SHIFT, EXTRA_BITS, NEXT_STATE, readShares, setShare } from './fse'
 
 /** The kinds of code, in the order of their tables in a block. */
 export const LITERAL_LENGTHS: u32 = 0
@@ -52,7 +52,10 @@ export function forgetTables(): void {
   store<i32>(ACCURACIES, -1)
 }
 
-/** Replaces each entry's symbol with the values that it stands for: those after the previous symbol's. */
+/**
+ * Replaces each entry's symbol with the values that it stands for, which follow the previous symbol's.
+ * Also counts its next state from the first table, so that decoding needs a single base address.
+ */
 function resolveSymbols(kind: u32, accuracy: u32): void {
   const extraBits = EXTRA_BIT_COUNTS + load<u8>(FIRST_SYMBOLS + kind)
   let baseline: u32 = load<u8>(LEAST_VALUES + kind)
@@ -63,7 +66,9 @@ function resolveSymbols(kind: u32, accuracy: u32): void {
   for (let index: u32 = 0; index < 1 << accuracy; index++) {
     const entry = tableOf(kind) + (index << ENTRY_SHIFT)
     const symbol = load<u32>(entry, BASELINE)
-    store<u8>(entry, load<u8>(extraBits + symbol), EXTRA_BITS)
+    const change =
+      (u32(load<u8>(extraBits + symbol)) << (8 * EXTRA_BITS)) + ((kind << MOST_ACCURACY) << (8 * NEXT_STATE))
+    store<u32>(entry, load<u32>(entry) + change)
     store<u32>(entry, load<u32>(BASELINES + (symbol << 2)), BASELINE)
   }
 }

@@ -1,7 +1,7 @@
 // Decoding and executing a block's sequences (RFC 8878, sections 3.1.1.3.2 and 3.1.1.4).
-import { copyOverrunning } from '../../memory'
+import { copyBytes } from '../copy-bytes'
 import { copyMatch } from '../match'
-import { countBits, PEEKED_BITS, peek, top } from './bits'
+import { countBits, peek, top } from './bits'
 import { BASELINE, ENTRY_SHIFT, EXTRA_BITS, NEXT_STATE } from './fse'
 import { literals, literalsEnd } from './literals'
 import {
@@ -40,13 +40,18 @@ function extraBits(entry: u64): u64 {
 }
 
 /** @inline */
-function decodeValue(entry: u64, bits: u64): u32 {
-  return u32(entry >> (8 * BASELINE)) + top(bits, extraBits(entry))
+function baselineOf(entry: u64): u32 {
+  return u32(entry >> (8 * BASELINE))
 }
 
 /** @inline */
-function nextEntry(kind: u32, entry: u64, bits: u64): u64 {
-  return entryAt(kind, (u32(entry) >> (8 * NEXT_STATE)) + top(bits, entry))
+function decodeValue(entry: u64, bits: u64): u32 {
+  return baselineOf(entry) + top(bits, extraBits(entry))
+}
+
+/** @inline */
+function nextEntry(entry: u64, bits: u64): u64 {
+  return entryAt(0, (u32(entry) >> (8 * NEXT_STATE)) + top(bits, entry))
 }
 
 /** Appends the literals that no sequence took. Returns the end of the output, or 0. */
@@ -71,49 +76,60 @@ function execute(stream: usize, unread: i32, count: u32, to: usize, outputEnd: u
   unread -= accuracyOf(OFFSETS)
   let matchEntry = entryAt(MATCH_LENGTHS, top(peek(stream, unread), accuracyOf(MATCH_LENGTHS)))
   unread -= accuracyOf(MATCH_LENGTHS)
-  let stateBits: u32 = 0
   do {
     if (unread < 0) return 0
-    // The entries' bit counts add up in their own bytes.
-    const sums = u32(literalEntry + offsetEntry + matchEntry)
-    const valueBits = (sums >> (8 * EXTRA_BITS)) & 255
-    stateBits = sums & 255
     let bits = peek(stream, unread)
     const offsetValue = decodeValue(offsetEntry, bits)
+    let matchLength = baselineOf(matchEntry)
+    let literalLength = baselineOf(literalEntry)
+    unread -= u8(extraBits(offsetEntry))
+    // One `peek` holds the longest offset and the three states, which is all that short lengths need.
     bits <<= extraBits(offsetEntry)
-    if (valueBits > PEEKED_BITS) bits = peek(stream, unread - i32(extraBits(offsetEntry) & 255))
-    const matchLength = decodeValue(matchEntry, bits)
-    const literalLength = decodeValue(literalEntry, bits << extraBits(matchEntry))
-    unread -= valueBits
-    bits = peek(stream, unread)
-    unread -= stateBits
-    const matchBits = bits << literalEntry
-    offsetEntry = nextEntry(OFFSETS, offsetEntry, matchBits << matchEntry)
-    matchEntry = nextEntry(MATCH_LENGTHS, matchEntry, matchBits)
-    literalEntry = nextEntry(LITERAL_LENGTHS, literalEntry, bits)
-
-    // Values 1 to 3 name a recent offset. With no literals they name the next one, and "4" is the latest less 1.
-    const recent = offsetValue + u32(literalLength === 0)
+    if (u8(extraBits(literalEntry | matchEntry)) !== 0) {
+      bits = peek(stream, unread)
+      matchLength = decodeValue(matchEntry, bits)
+      literalLength = decodeValue(literalEntry, bits << extraBits(matchEntry))
+      unread -= u8(extraBits(literalEntry + matchEntry))
+      bits = peek(stream, unread)
+    }
+    // The last sequence has no states after it.
+    if (--count !== 0) unread -= u8(literalEntry + matchEntry + offsetEntry)
     let offset = offsetValue - 3
-    if (offsetValue <= 3)
-      offset = recent === 1 ? offset1 : recent === 2 ? offset2 : recent === 3 ? offset3 : offset1 - 1
-    offset3 = select<u32>(offset2, offset3, recent > 2)
-    offset2 = select<u32>(offset1, offset2, recent > 1)
+    if (offsetValue > 3) {
+      offset3 = offset2
+      offset2 = offset1
+    } else {
+      // Values 1 to 3 name a recent offset. With no literals they name the next one, and "4" is the latest less 1.
+      const recent = offsetValue + u32(literalLength === 0)
+      offset = offset1
+      if (recent > 1) {
+        offset = offset2
+        if (recent > 2) {
+          offset = recent === 3 ? offset3 : offset1 - 1
+          offset3 = offset2
+        }
+        offset2 = offset1
+      }
+    }
     offset1 = offset
 
     const match = to + literalLength
-    if (literal + literalLength > literalLimit || match + matchLength > outputEnd || offset - 1 >= match - start)
-      return 0
-    copyOverrunning(to, literal, literalLength)
+    if (literal + literalLength > literalLimit) return 0
+    if (match + matchLength > outputEnd) return 0
+    if (offset - 1 >= match - start) return 0
+    copyBytes(to, literal, literalLength)
     literal += literalLength
     copyMatch(match, offset, matchLength)
     to = match + matchLength
-  } while (--count)
+    const matchBits = bits << literalEntry
+    offsetEntry = nextEntry(offsetEntry, matchBits << matchEntry)
+    matchEntry = nextEntry(matchEntry, matchBits)
+    literalEntry = nextEntry(literalEntry, bits)
+  } while (count)
   savedOffset1 = offset1
   savedOffset2 = offset2
   savedOffset3 = offset3
-  // The states are not updated after the last sequence, so those bits were not the stream's.
-  return unread + stateBits === 0 ? appendLiterals(literal, to, outputEnd) : 0
+  return unread === 0 ? appendLiterals(literal, to, outputEnd) : 0
 }
 
 /** Reads a sequences section, and writes the block's content to `to`. Returns the end of the output, or 0. */
