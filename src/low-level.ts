@@ -1,1 +1,3 @@
+export { compress } from './codec/compress.ts'
+export { decompress } from './codec/decompress.ts'
 export { ParquetError } from './error.ts'

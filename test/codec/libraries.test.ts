@@ -84,3 +84,11 @@ describe.each([
     await expect(decompress('BROTLI', endless, 1000)).rejects.toMatchObject({ code: 'corrupt' })
   })
 })
+
+test('where a policy forbids WebAssembly, a browser says that it cannot compress with zstd', async () => {
+  const { compress } = await importFor('browser')
+  vi.doMock('@hpcc-js/wasm-zstd', () => ({
+    Zstd: { load: () => Promise.reject(new WebAssembly.CompileError('forbidden')) },
+  }))
+  await expect(compress('ZSTD', KINDS.text(100))).rejects.toMatchObject({ code: 'unsupported' })
+})

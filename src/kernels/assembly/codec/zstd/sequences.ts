@@ -49,7 +49,7 @@ function decodeValue(entry: u64, bits: u64): u32 {
   return baselineOf(entry) + top(bits, extraBits(entry))
 }
 
-/** @inline */
+/** The entry that follows. Its index counts from the first table, whatever its kind. @inline */
 function nextEntry(entry: u64, bits: u64): u64 {
   return entryAt(0, (u32(entry) >> (8 * NEXT_STATE)) + top(bits, entry))
 }
@@ -62,7 +62,10 @@ function appendLiterals(from: usize, to: usize, outputEnd: usize): usize {
   return to + length
 }
 
-/** Decodes and executes `count` sequences, at least one. Returns the end of the output, or 0. */
+/**
+ * Decodes and executes `count` sequences, at least one. Returns the end of the output, or 0.
+ * It is one loop so that its state stays in registers; decoding first and copying afterwards is slower.
+ */
 function execute(stream: usize, unread: i32, count: u32, to: usize, outputEnd: usize): usize {
   const start = frameStart
   const literalLimit = literalsEnd
@@ -92,8 +95,9 @@ function execute(stream: usize, unread: i32, count: u32, to: usize, outputEnd: u
       unread -= u8(extraBits(literalEntry + matchEntry))
       bits = peek(stream, unread)
     }
-    // The last sequence has no states after it.
+    // The counts of state bits add up in the entries' lowest byte. The last sequence has no states after it.
     if (--count !== 0) unread -= u8(literalEntry + matchEntry + offsetEntry)
+
     let offset = offsetValue - 3
     if (offsetValue > 3) {
       offset3 = offset2
@@ -121,6 +125,7 @@ function execute(stream: usize, unread: i32, count: u32, to: usize, outputEnd: u
     literal += literalLength
     copyMatch(match, offset, matchLength)
     to = match + matchLength
+
     const matchBits = bits << literalEntry
     offsetEntry = nextEntry(offsetEntry, matchBits << matchEntry)
     matchEntry = nextEntry(matchEntry, matchBits)
