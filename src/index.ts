@@ -1,1 +1,6 @@
 export { ParquetError } from './error.ts'
+export { toJson } from './json.ts'
+export { type FieldBuilder, schema, t } from './schema/builder.ts'
+export type { ColumnPath, InputRow, Interval, Row, RowOf, Shapes, ValueOptions, Where } from './schema/row-types.ts'
+export { Schema, type SchemaJson } from './schema/schema.ts'
+export type { DataType, Field } from './schema/types.ts'

@@ -26,7 +26,7 @@ export const DEFAULT_LIMITS: Limits = {
 }
 
 /** Levels are bytes, and a schema's groups add at most one each. */
-const DEEPEST_NESTING = 250
+export const DEEPEST_NESTING = 250
 
 /** The defaults, with a caller's changes. */
 export function resolveLimits(changes: Partial<Limits> = {}): Limits {

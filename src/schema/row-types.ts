@@ -1,3 +1,7 @@
+// What TypeScript derives from a schema: the types of rows, of column paths and of predicates. Nothing here runs.
+import type { Timestamp } from '../column/timestamp.ts'
+import type { DataType } from './types.ts'
+
 /** How values are given to the caller, where the default, which loses nothing, is not wanted. */
 export interface ValueOptions {
   /** `'number'` throws where an integer is not safe. */
@@ -13,21 +17,263 @@ export interface ValueOptions {
   geometry?: 'stored' | 'geojson'
 }
 
-/** What TypeScript knows of a schema's columns. */
+/** What TypeScript knows of a type: its kind, and the parameters that decide its JS values. */
+export interface TypeShape {
+  kind: DataType['kind']
+}
+
+/** What TypeScript knows of a field. */
+export interface FieldShape<
+  Type extends TypeShape = TypeShape,
+  Nullable extends boolean = boolean,
+  HasDefault extends boolean = boolean,
+> {
+  type: Type
+  nullable: Nullable
+  hasDefault: HasDefault
+}
+
+/** What TypeScript knows of a schema's columns: a `FieldShape` for each name. With no names, it knows nothing. */
 export type Shapes = Record<string, unknown>
 
 /** A row whose columns TypeScript does not know. */
 export type Row = Record<string, unknown>
 
+/** An INTERVAL. Its parts are independent, and none is negative. */
+export interface Interval {
+  months: number
+  days: number
+  milliseconds: number
+}
+
+/** A GeoJSON geometry. */
+export interface Geometry {
+  type: string
+  coordinates?: unknown
+  geometries?: Geometry[]
+}
+
+type NumberKind = `${'int' | 'uint'}${8 | 16 | 32}` | 'float16' | 'float' | 'double'
+type TextKind = 'string' | 'enum' | 'json'
+type TypeOf<F> = F extends { type: infer Type } ? Type : never
+type NullOf<F> = F extends { nullable: false } ? never : null
+type Flatten<T> = { [K in keyof T]: T[K] } & {}
+
+// Rows that are read
+
+/** The choices that options of type `V` may make for `Name`; undefined stands for the default. */
+type Choices<V, Name extends keyof ValueOptions> = V extends object
+  ? Name extends keyof V
+    ? V[Name]
+    : undefined
+  : undefined
+
+/** `Then` where the option is `Choice`, `Else` where it is not, and both where it may be either. */
+type When<V, Name extends keyof ValueOptions, Choice extends ValueOptions[Name], Then, Else> =
+  Choices<V, Name> extends infer Made ? (Made extends Choice ? Then : Else) : never
+
+type Text<V> = When<V, 'string', 'bytes', Uint8Array, string>
+type Instant<V, Auto> = When<V, 'timestamp', 'date', Date, When<V, 'timestamp', 'exact', Timestamp, Auto>>
+type AutoInstant<Unit, Utc> = Unit extends 'ms' ? (Utc extends true ? Date : Timestamp) : Timestamp
+
+interface LeafValues<V> extends Record<NumberKind, number> {
+  null: null
+  boolean: boolean
+  int64: When<V, 'int64', 'number', number, bigint>
+  uint64: this['int64']
+  decimal: When<V, 'decimal', 'number', number, string>
+  string: Text<V>
+  enum: Text<V>
+  json: When<V, 'json', 'parsed', unknown, Text<V>>
+  uuid: string
+  binary: When<V, 'binary', 'string', string, Uint8Array>
+  fixed: this['binary']
+  bson: Uint8Array
+  date: When<V, 'date', 'date', Date, string>
+  time: string
+  int96: Instant<V, Timestamp>
+  interval: Interval
+  geometry: When<V, 'geometry', 'geojson', Geometry, Uint8Array>
+  geography: this['geometry']
+  variant: unknown
+}
+
+/** What of `Paths` lies inside the field `Name`. `string` selects everything. */
+type Inside<Paths extends string, Name> = Name extends Paths
+  ? string
+  : Paths extends `${Name & string}.${infer Rest}`
+    ? Rest
+    : never
+
+/** A path that is exactly a field's name means that field, and leads into no other. */
+type Selected<S, Paths extends string, Name> = Name extends Paths ? string : Inside<Exclude<Paths, keyof S>, Name>
+
+type StructValue<S, V, Paths extends string> = string extends keyof S
+  ? Row
+  : Flatten<{
+      [Name in keyof S as [Selected<S, Paths, Name>] extends [never] ? never : Name]: ValueOf<
+        S[Name],
+        V,
+        Selected<S, Paths, Name>
+      >
+    }>
+
+type TypeValue<Type, V, Paths extends string> = Type extends { kind: 'struct'; fields: infer S }
+  ? StructValue<S, V, Paths>
+  : Type extends { kind: 'list'; element: infer Element }
+    ? ValueOf<Element, V, Paths>[]
+    : Type extends { kind: 'map'; key: infer Key; value: infer Value }
+      ? When<V, 'map', 'object', Record<string, ValueOf<Value, V>>, Map<ValueOf<Key, V>, ValueOf<Value, V>>>
+      : Type extends { kind: 'timestamp'; unit: infer Unit; utc: infer Utc }
+        ? Instant<V, AutoInstant<Unit, Utc>>
+        : Type extends { kind: infer Kind extends keyof LeafValues<V> }
+          ? LeafValues<V>[Kind]
+          : unknown
+
+/** The value that the field `F` has in a row, under the `values` option `V`, with only `Paths` selected inside it. */
+type ValueOf<F, V, Paths extends string = string> = TypeValue<TypeOf<F>, V, Paths> | NullOf<F>
+
+/** Where the columns are not a literal list, any of them may be absent. */
+type Projection<S, V, Columns extends readonly string[]> = number extends Columns['length']
+  ? Partial<StructValue<S, V, Columns[number]>>
+  : StructValue<S, V, Columns[number]>
+
 /** The row of a scan of `S` with the given `columns` and `values` options. */
 export type RowOf<
-  _S extends Shapes,
-  _Columns extends readonly string[] | undefined = undefined,
-  _Values extends ValueOptions | undefined = undefined,
-> = Row
+  S extends Shapes,
+  Columns extends readonly string[] | undefined = undefined,
+  Values extends ValueOptions | undefined = undefined,
+> = string extends keyof S
+  ? Row
+  : Columns extends readonly string[]
+    ? Projection<S, Values, Columns>
+    : StructValue<S, Values, string>
 
-/** A name that `columns` accepts. */
-export type ColumnPath<_S extends Shapes> = string
+type PathsInside<Type> = Type extends { kind: 'struct'; fields: infer S }
+  ? Paths<S>
+  : Type extends { kind: 'list'; element: infer Element }
+    ? PathsInside<TypeOf<Element>>
+    : never
+
+type Paths<S> = { [Name in keyof S & string]: Name | `${Name}.${PathsInside<TypeOf<S[Name]>>}` }[keyof S & string]
+
+/** A name that `columns` accepts: a column, or a field of a struct or of a list of structs, by its dotted path. */
+export type ColumnPath<S extends Shapes> = string extends keyof S ? string : Paths<S>
+
+// Rows that are written
+
+type Bytes = Uint8Array | ArrayBuffer
+type InstantInput = Timestamp | Date | string
+
+interface LeafInputs extends Record<NumberKind | 'int64' | 'uint64', number | bigint> {
+  null: null
+  boolean: boolean
+  decimal: string | number | bigint
+  string: string | Uint8Array
+  enum: string | Uint8Array
+  json: NonNullable<unknown>
+  uuid: string | Bytes
+  binary: string | Bytes
+  fixed: string | Bytes
+  bson: Bytes
+  date: InstantInput
+  time: string
+  timestamp: InstantInput
+  int96: InstantInput
+  interval: Interval
+  geometry: Bytes | Geometry
+  geography: Bytes | Geometry
+  variant: unknown
+}
+
+type ListInput<Element> =
+  readonly Element[] | (number extends Element ? ArrayBufferView & (ArrayLike<number> | ArrayLike<bigint>) : never)
+
+type MapInput<Key, Value> =
+  ReadonlyMap<Key, Value> | Readonly<Record<string, Value>> | readonly (readonly [Key, Value])[]
+
+type TypeInput<Type> = Type extends { kind: 'struct'; fields: infer S }
+  ? StructInput<S>
+  : Type extends { kind: 'list'; element: infer Element }
+    ? ListInput<InputOf<Element>>
+    : Type extends { kind: 'map'; key: infer Key; value: infer Value }
+      ? MapInput<InputOf<Key>, InputOf<Value>>
+      : Type extends { kind: infer Kind extends keyof LeafInputs }
+        ? LeafInputs[Kind]
+        : unknown
+
+/** What the writer takes for the field `F`. */
+export type InputOf<F> = TypeInput<TypeOf<F>> | NullOf<F>
+
+type RequiredNames<S> = {
+  [Name in keyof S]: S[Name] extends { nullable: false; hasDefault: false } ? Name : never
+}[keyof S]
+
+type StructInput<S> = string extends keyof S
+  ? object
+  : Flatten<
+      { readonly [Name in RequiredNames<S>]: InputOf<S[Name]> } & {
+        readonly [Name in Exclude<keyof S, RequiredNames<S>>]?: InputOf<S[Name]> | undefined
+      }
+    >
+
+/** A row that the writer takes under `S`. Fields that are nullable or have a default may be left out. */
+export type InputRow<S extends Shapes = Shapes> = StructInput<S>
+
+// Predicates
+
+interface NullTest {
+  isNull?: boolean
+}
+
+interface Comparisons<Literal> extends NullTest {
+  eq?: Literal | null
+  ne?: Literal | null
+  lt?: Literal
+  lte?: Literal
+  gt?: Literal
+  gte?: Literal
+  in?: readonly (Literal | null)[]
+}
+
+type Compared<Literal, More = unknown> = Literal | (Comparisons<Literal> & More)
+
+interface BoxTest extends NullTest {
+  /** `[west, south, east, north]` */
+  bbox?: readonly number[]
+}
+
+type Condition<Type> = Type extends { kind: TextKind | 'binary' | 'fixed' | 'bson' }
+  ? Compared<string | Uint8Array, { startsWith?: string | Uint8Array }>
+  : Type extends { kind: 'geometry' | 'geography' }
+    ? BoxTest
+    : Type extends { kind: 'struct' | 'list' | 'map' | 'variant' | 'interval' | 'null' }
+      ? NullTest
+      : Compared<Exclude<TypeInput<Type>, ArrayBuffer>>
+
+/** Each field that a predicate can name, as a pair of its dotted path and its type. */
+type Testable<S, Prefix extends string = ''> = {
+  [Name in keyof S & string]:
+    | [`${Prefix}${Name}`, TypeOf<S[Name]>]
+    | (TypeOf<S[Name]> extends { kind: 'struct'; fields: infer Inner } ? Testable<Inner, `${Prefix}${Name}.`> : never)
+}[keyof S & string]
+
+type Conditions<Pairs> = {
+  [Pair in Pairs as Pair extends [infer Path extends string, unknown] ? Path : never]?: Pair extends [
+    string,
+    infer Type,
+  ]
+    ? Condition<Type> | null
+    : never
+}
+
+interface Connectives<S extends Shapes> {
+  $and?: readonly Where<S>[]
+  $or?: readonly Where<S>[]
+  $not?: Where<S>
+}
 
 /** A predicate on rows of `S`. */
-export type Where<_S extends Shapes = Shapes> = Record<string, unknown>
+export type Where<S extends Shapes = Shapes> = string extends keyof S
+  ? Record<string, unknown>
+  : Conditions<Testable<S>> & Connectives<S>
