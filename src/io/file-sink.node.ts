@@ -56,7 +56,6 @@ async function replacement(target: string, old: Stats | undefined, exclusive: bo
   const temporary = join(folder, `.parquetry-${process.pid}-${Math.random().toString(36).slice(2)}.tmp`)
   // Never created again: if something deletes it, the write must fail.
   const flags = constants.O_WRONLY | constants.O_APPEND | constants.O_NOFOLLOW
-  const discard = (): Promise<void> => rm(temporary, { force: true })
   await create(temporary, old ? 0o600 : 0o666)
   return {
     write: (bytes, signal) => withHandle(temporary, { flags, signal }, handle => writeAll(handle, bytes)),
@@ -70,13 +69,24 @@ async function replacement(target: string, old: Stats | undefined, exclusive: bo
       // The file is in place, so this cannot fail the write; Windows and some file systems do not sync folders.
       await withHandle(folder, { flags: 'r' }, handle => handle.sync()).catch(() => {})
     },
-    discard,
+    discard: () => rm(temporary, { force: true }),
   }
 }
 
-const create = (path: string, mode?: number): Promise<void> => withHandle(path, { flags: 'wx', mode }, async () => {})
+/** Creates an empty file, or fails and leaves none. */
+async function create(path: string, mode?: number): Promise<void> {
+  let isCreated = false
+  try {
+    await withHandle(path, { flags: 'wx', mode }, async () => {
+      isCreated = true
+    })
+  } catch (error) {
+    if (isCreated) await rm(path)
+    throw error
+  }
+}
 
-/** Only root may give a file away, and only to a member is its group open. Another group gets what anyone has. */
+/** The owner and group are kept where the system allows it. A different group gets no more than anyone has. */
 async function copyPermissions(handle: FileHandle, { uid, gid, mode }: Stats): Promise<void> {
   await handle
     .chown(uid, gid)

@@ -128,7 +128,7 @@ export class HttpClient {
     for (const secret of [this.#url.search.slice(1), ...this.#headers.values()]) {
       if (secret.length > 3) text = text.replaceAll(secret, '…')
     }
-    const hint = this.#page && error instanceof TypeError ? '; the server may not allow this origin (CORS)' : ''
+    const hint = this.#page && error instanceof TypeError ? '; check the CORS rules and Content-Encoding' : ''
     return text.replace(/\?\S+|[^\s/]+@/g, '') + hint
   }
 }

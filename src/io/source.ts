@@ -119,7 +119,10 @@ async function openByteSource(
   const read: OpenSource['read'] = async (offset, length, signal, traffic) => {
     if (length === 0) return new Uint8Array()
     try {
-      const bytes = await queue(() => abortable(Promise.resolve(source.read(offset, length, signal)), signal), signal)
+      const bytes = await queue(
+        async () => abortable(Promise.resolve(source.read(offset, length, signal)), signal),
+        signal,
+      )
       if (source.size !== size) throw changed(name)
       const isBytes = ArrayBuffer.isView(bytes)
       if (!isBytes || bytes.byteLength !== length) {

@@ -46,6 +46,8 @@ export type Queue = <Result>(job: () => Promise<Result>, signal?: AbortSignal) =
 /** A queue that runs up to `concurrency` jobs at once, in order of arrival. */
 export function createQueue(concurrency: number): Queue {
   const waiting = new Set<() => void>()
+  // One iterator for life: a new one would step over every deleted entry, which is quadratic.
+  const line = waiting.values()
   let running = 0
   return (job, signal) =>
     new Promise((resolve, reject) => {
@@ -60,8 +62,7 @@ export function createQueue(concurrency: number): Queue {
           reject(error)
         }
         running--
-        const [next] = waiting
-        next?.()
+        if (waiting.size > 0) line.next().value?.()
       }
       const stop = whenAborted(signal, () => {
         waiting.delete(start)

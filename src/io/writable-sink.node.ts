@@ -4,18 +4,13 @@ import { abortable } from './waiting.ts'
 
 const ignore = (): void => {}
 
+const send = (stream: NodeWritable, bytes: Uint8Array): Promise<void> =>
+  new Promise((resolve, reject) => stream.write(bytes, error => (error ? reject(error) : resolve())))
+
 /** Errors reach the caller through the calls, so the stream's `error` event is taken as handled. */
 export async function writableDestination(stream: NodeWritable): Promise<Destination> {
   stream.on('error', ignore)
-  const send = (bytes: Uint8Array): Promise<void> =>
-    new Promise((resolve, reject) => stream.write(bytes, error => (error ? reject(error) : resolve())))
-
-  // As with `pipe`, standard output and standard error stay open.
-  if ('fd' in stream && (stream.fd === 1 || stream.fd === 2)) {
-    const release = async (): Promise<void> => void setImmediate(() => stream.off('error', ignore))
-    return { write: (bytes, signal) => abortable(send(bytes), signal), close: release, discard: release }
-  }
-
+  if ('fd' in stream && (stream.fd === 1 || stream.fd === 2)) return standardStream(stream, stream.fd)
   const { finished } = await import('node:stream/promises')
   const done = finished(stream as unknown as NodeJS.WritableStream, { readable: false })
   // A stream that is destroyed during a write may never call back.
@@ -27,7 +22,7 @@ export async function writableDestination(stream: NodeWritable): Promise<Destina
   return {
     async write(bytes, signal) {
       over.signal.throwIfAborted()
-      await abortable(abortable(send(bytes), over.signal), signal)
+      await abortable(abortable(send(stream, bytes), over.signal), signal)
     },
     async close(signal) {
       stream.end()
@@ -36,5 +31,19 @@ export async function writableDestination(stream: NodeWritable): Promise<Destina
     async discard(reason) {
       stream.destroy(reason instanceof Error ? reason : new Error('the write was aborted', { cause: reason }))
     },
+  }
+}
+
+/** As with `pipe`, standard output and standard error stay open. */
+async function standardStream(stream: NodeWritable, fd: number): Promise<Destination> {
+  const { fstatSync, writeFileSync } = await import('node:fs')
+  // Redirected to a file, the stream takes a short write for a whole one, and so would hide a full disk.
+  const isFile = fstatSync(fd).isFile()
+  // The `error` event of a failed write comes after its callback.
+  const release = async (): Promise<void> => void setImmediate(() => stream.off('error', ignore))
+  return {
+    write: async (bytes, signal) => (isFile ? writeFileSync(fd, bytes) : abortable(send(stream, bytes), signal)),
+    close: release,
+    discard: release,
   }
 }

@@ -29,3 +29,44 @@ export function scratchFolder(): string {
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }))
   return folder
 }
+
+let hook: ((call: string) => unknown) | undefined
+let handles = { open: 0, mostOpen: 0 }
+
+/** For the current test, runs `before` ahead of each call to the `intercepted` module or its handles, and counts those. */
+export function onFileCalls(before?: (call: string) => unknown) {
+  hook = before
+  handles = { open: 0, mostOpen: 0 }
+  onTestFinished(() => {
+    hook = undefined
+  })
+  return handles
+}
+
+/** `node:fs/promises`, for `vi.mock`. */
+export function intercepted(real) {
+  const wrap = (target, names: string[]) =>
+    Object.fromEntries(
+      names.map(name => [
+        name,
+        async (...parameters) => {
+          await hook?.(name)
+          return target[name](...parameters)
+        },
+      ]),
+    )
+  async function open(...parameters) {
+    const handle = await real.open(...parameters)
+    const counts = handles
+    counts.mostOpen = Math.max(counts.mostOpen, ++counts.open)
+    // As in the system, a handle is gone even if closing it fails.
+    const close = async () => {
+      await handle.close()
+      counts.open--
+      await hook?.('close')
+    }
+    return { ...wrap(handle, ['read', 'write', 'stat', 'sync', 'chmod', 'chown']), close }
+  }
+  const names = ['access', 'link', 'lstat', 'open', 'readlink', 'realpath', 'rename', 'rm', 'stat']
+  return { ...real, ...wrap({ ...real, open }, names) }
+}
