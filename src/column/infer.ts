@@ -3,8 +3,9 @@ import { ParquetError, show, usage } from '../error.ts'
 import { DEFAULT_LIMITS } from '../limits.ts'
 import { isRecord, isTypedArray } from '../objects.ts'
 import { Schema } from '../schema/schema.ts'
-import type { DataType, Field, SimpleKind } from '../schema/types.ts'
-import { Timestamp } from './timestamp.ts'
+import type { DataType, Field, SimpleKind, TimeUnit } from '../schema/types.ts'
+import { UNIT_DIGITS, UNIT_NANOSECONDS } from './calendar.ts'
+import { epochNanosecondsOf, Timestamp } from './timestamp.ts'
 
 type Kind = SimpleKind | 'instant' | 'local' | 'list' | 'map' | 'struct'
 
@@ -25,8 +26,8 @@ const ELEMENT_KINDS: Record<string, SimpleKind> = {
 /** Objects with more keys than this between them are keyed by data, and would cost a column for each key. */
 const MOST_STRUCT_FIELDS = 10_000
 
-/** The whole days on either side of 1970 that 64 bits hold. */
-const [NANOSECOND_DAYS, MICROSECOND_DAYS] = [106_751, 106_751_991]
+/** 64 bits of any unit hold this many milliseconds on either side of 1970. */
+const ALWAYS_IN_RANGE = 9e12
 
 function kindOf(value: unknown): Kind | undefined {
   if (typeof value === 'number') return 'double'
@@ -47,9 +48,10 @@ class Evidence {
   #kind: Kind = 'null'
   #first: { value: unknown; row: number } | undefined
   readonly #children = new Map<string, Evidence>()
-  /** Of the `Timestamp`s: the most digits of a second that one needs, and the day farthest from 1970. */
+  /** The most digits of a second that a `Timestamp` needs; 0 if there are only `Date`s. */
   #digits = 0
-  #farthestDay = 0
+  /** The units whose 64 bits reach every timestamp. */
+  #units: TimeUnit[] = ['us', 'ns', 'ms']
 
   constructor(path: string[]) {
     this.#path = path
@@ -98,20 +100,23 @@ class Evidence {
         this.#child('key', row).add(key, row)
         this.#child('value', row).add(item, row)
       }
-    } else if (value instanceof Timestamp) {
-      const { nanosecondOfDay, epochDay } = value
-      this.#digits = Math.max(this.#digits, nanosecondOfDay % 1e3 ? 9 : nanosecondOfDay % 1e6 ? 6 : 3)
-      this.#farthestDay = Math.max(this.#farthestDay, epochDay < 0 ? -epochDay : epochDay + 1)
+    } else if (kind === 'instant' || kind === 'local') this.#addTimestamp(value as Date | Timestamp)
+  }
+
+  #addTimestamp(value: Date | Timestamp): void {
+    if (value instanceof Timestamp) {
+      this.#digits = Math.max(this.#digits, value.nanosecondOfDay % 1e3 ? 9 : value.nanosecondOfDay % 1e6 ? 6 : 3)
     }
+    if (Math.abs(value.getTime()) < ALWAYS_IN_RANGE) return
+    const nanoseconds = epochNanosecondsOf(value) ?? 0n
+    const isInRange = (ticks: bigint): boolean => BigInt.asIntN(64, ticks) === ticks
+    this.#units = this.#units.filter(unit => isInRange(nanoseconds / UNIT_NANOSECONDS[unit]))
   }
 
   /** Milliseconds for `Date`s. For `Timestamp`s, microseconds, which every engine reads, unless they do not fit. */
   #timestampType(): DataType {
-    const utc = this.#kind === 'instant'
-    const [digits, day] = [this.#digits, this.#farthestDay]
-    if (digits === 0 || (digits === 3 && day > MICROSECOND_DAYS)) return { kind: 'timestamp', unit: 'ms', utc }
-    if (digits <= 6 && day <= MICROSECOND_DAYS) return { kind: 'timestamp', unit: 'us', utc }
-    return day <= NANOSECOND_DAYS ? { kind: 'timestamp', unit: 'ns', utc } : { kind: 'int96' }
+    const unit = this.#digits === 0 ? 'ms' : this.#units.find(unit => UNIT_DIGITS[unit] >= this.#digits)
+    return unit ? { kind: 'timestamp', unit, utc: this.#kind === 'instant' } : { kind: 'int96' }
   }
 
   #field(name: string): Field {

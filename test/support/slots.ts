@@ -36,3 +36,13 @@ export function expectTight(vector: Vector): void {
     expect([vector.offsets.length, vector.offsets[0], vector.offsets.at(-1)]).toEqual([vector.length + 1, 0, end])
   }
 }
+
+/** The error that `action` must throw. */
+export function failure(action: () => unknown) {
+  try {
+    action()
+  } catch (error) {
+    return error
+  }
+  throw new Error('nothing was thrown')
+}
