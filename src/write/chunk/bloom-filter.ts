@@ -1,0 +1,43 @@
+import { BloomFilterHeader, serialize } from '../../../thrift/index.ts'
+import { concatBytes } from '../../bytes.ts'
+import type { Values } from '../../encoding/encoder.ts'
+import type { WriteArena } from '../../kernels/write.ts'
+import { buildDictionary } from './dictionary.ts'
+
+const BLOCK_BYTES = 32
+/** 128 MiB, the most that other readers accept. */
+const MOST_BLOCKS = 2 ** 22
+
+/** The false-positive rate at `load` values a block. Blocks fill unevenly, so it is an average over Poisson's law. */
+function falsePositiveRate(load: number): number {
+  let rate = 0
+  for (let inBlock = 0, chance = Math.exp(-load); inBlock < 2 * load + 50; chance *= load / ++inBlock) {
+    rate += chance * (1 - (31 / 32) ** inBlock) ** 8
+  }
+  return rate
+}
+
+/** The fewest blocks that meet `rate`. Arrow's reader accepts only a power of two. */
+export function bloomBlockCount(distinctCount: number, rate: number): number {
+  const FULL_LOAD = 256
+  let blocks = 1
+  while (blocks < MOST_BLOCKS && (distinctCount > FULL_LOAD * blocks || falsePositiveRate(distinctCount / blocks) > rate)) {
+    blocks *= 2
+  }
+  return blocks
+}
+
+/** A Bloom filter of stored values, with its header, sized from how many of them are distinct. */
+export function buildBloomFilter(arena: WriteArena, { pointer, count, width }: Values, rate: number): Uint8Array {
+  const { heap } = arena
+  const hashes = arena.allocate(8 * count)
+  heap.kernels.hashValues(pointer, width, count, hashes)
+  const { entries: distinct } = buildDictionary(arena, { pointer: hashes, count, width: 8 })
+  const blockCount = bloomBlockCount(distinct.count, rate)
+  const numBytes = blockCount * BLOCK_BYTES
+  const bitset = arena.allocate(numBytes)
+  heap.u8.fill(0, bitset, bitset + numBytes)
+  heap.kernels.bloomInsert(bitset, blockCount, distinct.pointer, distinct.count)
+  const header = { numBytes, algorithm: { BLOCK: {} }, hash: { XXHASH: {} }, compression: { UNCOMPRESSED: {} } }
+  return concatBytes([serialize(BloomFilterHeader, header), heap.view(bitset, numBytes)])
+}

@@ -1,0 +1,85 @@
+import {
+  ColumnIndex,
+  type ColumnMetaData,
+  type Encoding,
+  type OffsetIndex,
+  type PageEncodingStats,
+  serialize,
+} from '../../../thrift/index.ts'
+import type { Compress } from '../../codec/compress.ts'
+import { shred } from '../../column/shred.ts'
+import type { Vector } from '../../column/vector.ts'
+import { writeKernels } from '../../kernels/write.ts'
+import { buildBloomFilter } from './bloom-filter.ts'
+import { type Choice, chooseEncoding } from './choose-encoding.ts'
+import { PageWriter } from './page-writer.ts'
+import { paginate } from './paginate.ts'
+import type { ChunkSettings } from './settings.ts'
+import { type PageStatistics, pageMeasurer, sizeStatisticsOf, summarize } from './statistics.ts'
+import { toStored } from './stored.ts'
+
+/** A column chunk that can be placed anywhere in a file: its offsets count from the start of its pages. Plain data. */
+export interface EncodedChunk {
+  /** The pages, with their headers. */
+  bytes: Uint8Array
+  metaData: ColumnMetaData
+  offsetIndex?: OffsetIndex
+  /** As it is stored. */
+  columnIndex?: Uint8Array
+  /** As it is stored, with its header. */
+  bloomFilter?: Uint8Array
+}
+
+function encodingStatsOf({ pageVersion }: ChunkSettings, choice: Choice, count: number): PageEncodingStats[] {
+  const pageType = pageVersion === 1 ? 'DATA_PAGE' : 'DATA_PAGE_V2'
+  const data: PageEncodingStats = { pageType, encoding: choice.encoding, count }
+  return choice.dictionary ? [{ pageType: 'DICTIONARY_PAGE', encoding: 'PLAIN', count: 1 }, data] : [data]
+}
+
+/** Encodes one leaf column of one row group, from valid `vectors` of its top-level field that hold at least one row. */
+export function encodeChunk(settings: ChunkSettings, vectors: readonly Vector[], compress: Compress): EncodedChunk {
+  const { column, bloomFilterRate, pageIndex } = settings
+  return writeKernels.run(arena => {
+    const shredded = shred(arena, column, settings.route, vectors)
+    const writer = new PageWriter(arena, settings, compress)
+    const choice = chooseEncoding(arena, settings, shredded.values, writer)
+    if (choice.dictionary) writer.addDictionary(choice.dictionary)
+    const measure = pageMeasurer(arena, settings, choice.dictionary)
+    const pages: PageStatistics[] = []
+    for (const page of paginate(arena.heap, settings, shredded, choice.values)) {
+      pages.push(measure(page))
+      writer.addData(choice.encoding, page)
+    }
+
+    const bytes = writer.finish()
+    const summary = settings.statistics ? summarize(column.type, pages) : undefined
+    const encodingStats = encodingStatsOf(settings, choice, pages.length)
+    const chunk: EncodedChunk = {
+      bytes,
+      metaData: {
+        type: column.physicalType,
+        encodings: [...new Set<Encoding>(['RLE', ...encodingStats.map(stats => stats.encoding)])],
+        pathInSchema: column.path,
+        codec: settings.codec,
+        numValues: shredded.levelCount,
+        totalUncompressedSize: writer.uncompressedSize,
+        totalCompressedSize: bytes.length,
+        dataPageOffset: writer.locations[0].offset,
+        dictionaryPageOffset: choice.dictionary && 0,
+        statistics: summary?.statistics,
+        encodingStats,
+        sizeStatistics: summary && sizeStatisticsOf(column, pages),
+      },
+    }
+    if (pageIndex) {
+      const byteCounts = summary && column.physicalType === 'BYTE_ARRAY' ? pages.map(page => page.byteCount) : undefined
+      chunk.offsetIndex = { pageLocations: writer.locations, unencodedByteArrayDataBytes: byteCounts }
+      chunk.columnIndex = summary?.columnIndex && serialize(ColumnIndex, summary.columnIndex)
+    }
+    if (bloomFilterRate !== undefined) {
+      const stored = toStored(arena.heap, column.type, choice.dictionary ?? choice.values, arena.region())
+      chunk.bloomFilter = buildBloomFilter(arena, stored, bloomFilterRate)
+    }
+    return chunk
+  })
+}
