@@ -54,7 +54,8 @@ function descend(vector: Vector, route: readonly Step[]): Part[] {
   const parts: Part[] = [{ vector, start: 0, end: vector.length }]
   for (let depth = 1; depth < route.length; depth++) {
     const { vector: parent, start, end } = parts[depth - 1]
-    if (parent.kind === 'list') parts.push({ vector: parent.child, start: parent.offsets[start], end: parent.offsets[end] })
+    if (parent.kind === 'list')
+      parts.push({ vector: parent.child, start: parent.offsets[start], end: parent.offsets[end] })
     else if (parent.kind === 'struct') parts.push({ vector: parent.children[route[depth].position], start, end })
   }
   return parts
@@ -157,7 +158,16 @@ class LevelBuilder {
     const { kernels } = this.#heap
     const offsets = this.#input.load(bytesOf(part.vector.offsets.subarray(part.start, part.end + 1)))
     const source = [from.definitions, from.repetitions, from.slots] as const
-    const expanded = kernels.expandLists(...source, count, level, depth, offsets, to.definitions, to.repetitions, to.slots)
+    const expanded = kernels.expandLists(
+      ...source,
+      count,
+      level,
+      depth,
+      offsets,
+      to.definitions,
+      to.repetitions,
+      to.slots,
+    )
     this.liveCount = kernels.countLevel(to.definitions, expanded, level + 1)
     return expanded
   }
@@ -185,7 +195,9 @@ class ValueBuilder {
   #data = 0
 
   constructor(arena: WriteArena, { type }: Column, leaves: Part<LeafVector>[]) {
-    const dictionaries = new Set(leaves.flatMap(({ vector }) => (vector.kind === 'dictionary' ? vector.dictionary : [])))
+    const dictionaries = new Set(
+      leaves.flatMap(({ vector }) => (vector.kind === 'dictionary' ? vector.dictionary : [])),
+    )
     const plain = leaves.filter((part): part is Part<BinaryVector> => part.vector.kind === 'binary')
     const byteArrays = [...plain, ...Array.from(dictionaries, wholeOf)]
     const width = dictionaries.size > 0 ? 4 : widthOf(type)

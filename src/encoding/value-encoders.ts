@@ -13,12 +13,7 @@ import {
 
 /** The encodings that store values themselves, not their indices in a dictionary. */
 export type DirectEncoding =
-  | 'PLAIN'
-  | 'RLE'
-  | 'DELTA_BINARY_PACKED'
-  | 'DELTA_LENGTH_BYTE_ARRAY'
-  | 'DELTA_BYTE_ARRAY'
-  | 'BYTE_STREAM_SPLIT'
+  'PLAIN' | 'RLE' | 'DELTA_BINARY_PACKED' | 'DELTA_LENGTH_BYTE_ARRAY' | 'DELTA_BYTE_ARRAY' | 'BYTE_STREAM_SPLIT'
 
 type Encoders = Partial<Record<DirectEncoding, Encoder>> & { PLAIN: Encoder }
 

@@ -3,9 +3,8 @@
 export { lz4Compress } from './codec/lz4-compress'
 export { snappyCompress } from './codec/snappy-compress'
 export { crc32 } from './crc32'
-export { heapBase } from './memory'
-export { allBytesAtMost, allLongsWithin, allShortsAtMost, allWordsWithin, areAscending } from './validate'
 export { packBytes, widestOf } from './encode/bit-pack'
+export { bloomInsert, hashValues } from './encode/bloom'
 export { bytewiseBounds, floatBounds, integerBounds, wideIntegerBounds } from './encode/bounds'
 export { encodeByteStreamSplit } from './encode/byte-stream-split'
 export { encodeDeltaBinary, joinSpans, lengthsOfSpans, splitPrefixes } from './encode/delta'
@@ -13,5 +12,15 @@ export { buildDictionary, dictionaryTableBits, distinctIndices } from './encode/
 export { encodeHybrid } from './encode/hybrid'
 export { encodePlainSpans, shortestSpans, toBigEndian } from './encode/plain'
 export { applyValidity, countLevel, expandLists, findLevel, raiseLevels } from './encode/shred'
-export { bytesOfBits, fillSequence, gatherElements, spansOfOffsets, spansToFill, sumIndexedLengths, sumLengths, widenIndices } from './encode/values'
-export { bloomInsert, hashValues } from './encode/bloom'
+export {
+  bytesOfBits,
+  fillSequence,
+  gatherElements,
+  spansOfOffsets,
+  spansToFill,
+  sumIndexedLengths,
+  sumLengths,
+  widenIndices,
+} from './encode/values'
+export { heapBase } from './memory'
+export { allBytesAtMost, allLongsWithin, allShortsAtMost, allWordsWithin, areAscending } from './validate'

@@ -21,7 +21,10 @@ function falsePositiveRate(load: number): number {
 export function bloomBlockCount(distinctCount: number, rate: number): number {
   const FULL_LOAD = 256
   let blocks = 1
-  while (blocks < MOST_BLOCKS && (distinctCount > FULL_LOAD * blocks || falsePositiveRate(distinctCount / blocks) > rate)) {
+  while (
+    blocks < MOST_BLOCKS &&
+    (distinctCount > FULL_LOAD * blocks || falsePositiveRate(distinctCount / blocks) > rate)
+  ) {
     blocks *= 2
   }
   return blocks

@@ -65,11 +65,16 @@ export function toBound(type: LeafType, value: Uint8Array, end: 'min' | 'max'): 
 }
 
 /** Writes the least and the greatest value to `output`. Returns the number of NaNs. */
-function findExtremes({ kernels }: WriteHeap, type: LeafType, { pointer, width, count }: Values, output: number): number {
+function findExtremes(
+  { kernels }: WriteHeap,
+  type: LeafType,
+  { pointer, width, count }: Values,
+  output: number,
+): number {
   if (isFloat(type)) return kernels.floatBounds(pointer, width, count, output)
   if (hasByteKeys(type)) kernels.bytewiseBounds(pointer, width, count, output)
   else if (width > 8) kernels.wideIntegerBounds(pointer, width, count, output)
-  else kernels.integerBounds(pointer, width, count, Number(!type.kind.startsWith('uint')), output)
+  else kernels.integerBounds(pointer, width, count, !type.kind.startsWith('uint'), output)
   return 0
 }
 

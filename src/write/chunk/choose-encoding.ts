@@ -57,7 +57,8 @@ const indexBytes = (entryCount: number, count: number): number => (count * Math.
 function plainSize(heap: WriteHeap, { column }: ChunkSettings, source: Values | Indexed): number {
   if ('indices' in source) {
     const { pointer, count } = source.indices
-    if (source.entries.width === 0) return 4 * count + heap.kernels.sumIndexedLengths(source.entries.pointer, pointer, count)
+    if (source.entries.width === 0)
+      return 4 * count + heap.kernels.sumIndexedLengths(source.entries.pointer, pointer, count)
     return plainSize(heap, { column } as ChunkSettings, { ...source.entries, count })
   }
   return source.count * storedWidthOf(column.type) || plainLength(heap, source)
@@ -111,7 +112,8 @@ export function chooseEncoding(
     const share = (DICTIONARY_OVERHEAD + dictionaryBytes + indexBytes(indexed.entries.count, count)) / plain
     if (dictionaryBytes > LARGE_DICTIONARY) penalty = 2
     if (share >= 1) indexed = undefined
-    else if (encoding === 'compatible' && (share * penalty < CLEAR_SHARE || plain < SMALL_CHUNK)) return asChoice(indexed)
+    else if (encoding === 'compatible' && (share * penalty < CLEAR_SHARE || plain < SMALL_CHUNK))
+      return asChoice(indexed)
   }
 
   const values = direct()

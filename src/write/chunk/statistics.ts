@@ -22,7 +22,12 @@ export interface PageStatistics extends Bounds {
 }
 
 /** Empty where the other counts say as much. */
-function histogramOf({ kernels }: WriteHeap, { pointer, count }: Values, maxLevel: number, impliedUpTo: number): number[] {
+function histogramOf(
+  { kernels }: WriteHeap,
+  { pointer, count }: Values,
+  maxLevel: number,
+  impliedUpTo: number,
+): number[] {
   if (maxLevel <= impliedUpTo) return []
   return Array.from({ length: maxLevel + 1 }, (_, level) => kernels.countLevel(pointer, count, level))
 }
@@ -131,12 +136,21 @@ function columnIndexOf(type: LeafType, pages: PageStatistics[], boundaryOrder: B
 }
 
 /** A chunk's statistics, and its column index if every page that has values has bounds. */
-export function summarize(type: LeafType, pages: PageStatistics[]): { statistics: Statistics; columnIndex?: ColumnIndex } {
+export function summarize(
+  type: LeafType,
+  pages: PageStatistics[],
+): { statistics: Statistics; columnIndex?: ColumnIndex } {
   const nullCount = total(pages, 'nullCount')
   const comparable = pages.filter(page => page.valueCount > page.nanCount)
   if (!hasBounds(type) || comparable.some(page => !page.min || !page.max)) return { statistics: { nullCount } }
-  const mins = new BoundSeries(type, comparable.map(page => page.min as Bound))
-  const maxes = new BoundSeries(type, comparable.map(page => page.max as Bound))
+  const mins = new BoundSeries(
+    type,
+    comparable.map(page => page.min as Bound),
+  )
+  const maxes = new BoundSeries(
+    type,
+    comparable.map(page => page.max as Bound),
+  )
   const [min, max] = [mins.extreme(-1), maxes.extreme(1)]
   const statistics = {
     nullCount,
@@ -148,5 +162,8 @@ export function summarize(type: LeafType, pages: PageStatistics[]): { statistics
   }
   if (pages.some(page => page.valueCount > 0 && !page.min)) return { statistics }
   const runs = (sign: number): boolean => mins.runs(sign) && maxes.runs(sign)
-  return { statistics, columnIndex: columnIndexOf(type, pages, runs(1) ? 'ASCENDING' : runs(-1) ? 'DESCENDING' : 'UNORDERED') }
+  return {
+    statistics,
+    columnIndex: columnIndexOf(type, pages, runs(1) ? 'ASCENDING' : runs(-1) ? 'DESCENDING' : 'UNORDERED'),
+  }
 }

@@ -76,9 +76,7 @@ function build<T, Inline>(
     let collisions = i * MOST_COLLISIONS
     for (; i < count && size < capacity && collisions <= i * MOST_COLLISIONS + mask; i++) {
       const value = values + i * stride
-      const key = isBoolean<Inline>()
-        ? u64(load<T>(value))
-        : hashBytes(addressOf(value, width), lengthOf(value, width))
+      const key = isBoolean<Inline>() ? u64(load<T>(value)) : hashBytes(addressOf(value, width), lengthOf(value, width))
       let slot = homeOf(key, multiplier, bits)
       let found = load<u32>(table + slot)
       while (found !== 0) {

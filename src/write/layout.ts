@@ -1,0 +1,157 @@
+// Gives each part of a file its place, and writes the footer that records them. It does no I/O.
+import {
+  type ColumnChunk,
+  FileMetaData,
+  OffsetIndex,
+  RowGroup,
+  type SchemaElement,
+  serialize,
+} from '../../thrift/index.ts'
+import { list, struct, type ThriftType } from '../../thrift/types.ts'
+import { Wire } from '../../thrift/wire.ts'
+import { concatBytes, encodeUtf8, viewOf } from '../bytes.ts'
+import { MAGIC } from '../format/footer.ts'
+import type { Metadata } from '../format/metadata.ts'
+import type { EncodedChunk } from './chunk/encode-chunk.ts'
+import { toKeyValues } from './metadata.ts'
+import type { EncodedRowGroup } from './row-group.ts'
+
+/** In the form that other readers parse. */
+export const CREATED_BY = 'parquetry version 0.1.0'
+
+/**
+ * Page indexes belong before the footer, where one read gets them all. So that a long file's do not fill the memory,
+ * they are placed between row groups once they pass this size, counting `CHUNK_WEIGHT` for each chunk that waits on them.
+ */
+const MOST_WAITING_BYTES = 2 ** 23
+const CHUNK_WEIGHT = 500
+
+/** A row group whose page indexes have no place yet. */
+interface Waiting {
+  rowGroup: RowGroup
+  columnIndexes: (Uint8Array | undefined)[]
+  offsetIndexes: (Uint8Array | undefined)[]
+}
+
+function serializeFooter(footer: Omit<FileMetaData, 'rowGroups'>, rowGroups: Uint8Array[]): Uint8Array {
+  const serialized = { wire: Wire.STRUCT, write: (writer, bytes) => writer.raw(bytes) } as ThriftType<Uint8Array>
+  const { fields } = FileMetaData
+  return serialize(struct({ ...fields, rowGroups: [fields.rowGroups[0], list(serialized)] }), { ...footer, rowGroups })
+}
+
+function serializeOffsetIndex(index: OffsetIndex, start: number): Uint8Array {
+  const pageLocations = index.pageLocations.map(page => ({ ...page, offset: start + page.offset }))
+  return serialize(OffsetIndex, { ...index, pageLocations })
+}
+
+/** Lays a file out from start to end. Each method returns the next bytes of the file. */
+export class FileLayout {
+  /** The bytes that have been placed. */
+  size = 0
+  rowCount = 0
+  readonly #schema: SchemaElement[]
+  readonly #serialized: Uint8Array[] = []
+  #waiting: Waiting[] = []
+  #waitingBytes = 0
+  #parts: Uint8Array[] = []
+
+  constructor(schema: SchemaElement[]) {
+    this.#schema = schema
+    this.#place(encodeUtf8(MAGIC))
+  }
+
+  get rowGroupCount(): number {
+    return this.#serialized.length + this.#waiting.length
+  }
+
+  addRowGroup({ rowCount, chunks, sortingColumns }: EncodedRowGroup): Uint8Array[] {
+    const fileOffset = this.size
+    const starts = chunks.map(chunk => this.#place(chunk.bytes))
+    const rowGroup: RowGroup = {
+      totalCompressedSize: this.size - fileOffset,
+      columns: chunks.map((chunk, i) => this.#describe(chunk, starts[i])),
+      totalByteSize: chunks.reduce((sum, chunk) => sum + chunk.metaData.totalUncompressedSize, 0),
+      numRows: rowCount,
+      sortingColumns,
+      fileOffset,
+    }
+    const columnIndexes = chunks.map(chunk => chunk.columnIndex)
+    const offsetIndexes = chunks.map(
+      ({ offsetIndex }, i) => offsetIndex && serializeOffsetIndex(offsetIndex, starts[i]),
+    )
+    this.#waiting.push({ rowGroup, columnIndexes, offsetIndexes })
+    this.rowCount += rowCount
+    for (let i = 0; i < chunks.length; i++) {
+      this.#waitingBytes += CHUNK_WEIGHT + (columnIndexes[i]?.length ?? 0) + (offsetIndexes[i]?.length ?? 0)
+    }
+    if (this.#waitingBytes > MOST_WAITING_BYTES) this.#placeIndexes()
+    return this.#take()
+  }
+
+  finish(metadata: Metadata): Uint8Array[] {
+    this.#placeIndexes()
+    const header = {
+      version: 1,
+      schema: this.#schema,
+      numRows: this.rowCount,
+      keyValueMetadata: metadata.size > 0 ? toKeyValues(metadata) : undefined,
+      createdBy: CREATED_BY,
+      columnOrders: this.#schema.filter(element => element.type).map(() => ({ TYPE_ORDER: {} })),
+    }
+    const footer = serializeFooter(header, this.#serialized)
+    const trailer = concatBytes([new Uint8Array(4), encodeUtf8(MAGIC)])
+    viewOf(trailer).setUint32(0, footer.length, true)
+    this.#place(footer)
+    this.#place(trailer)
+    return this.#take()
+  }
+
+  /** The footer's entry for a chunk whose pages are at `start`. Places its Bloom filter. */
+  #describe({ metaData, bloomFilter }: EncodedChunk, start: number): ColumnChunk {
+    const { dataPageOffset, dictionaryPageOffset } = metaData
+    return {
+      fileOffset: 0,
+      metaData: {
+        ...metaData,
+        dataPageOffset: start + dataPageOffset,
+        dictionaryPageOffset: dictionaryPageOffset === undefined ? undefined : start + dictionaryPageOffset,
+        bloomFilterOffset: bloomFilter && this.#place(bloomFilter),
+        bloomFilterLength: bloomFilter?.length,
+      },
+    }
+  }
+
+  /** Column indexes go together, and so do offset indexes, as a reader often wants only one kind. */
+  #placeIndexes(): void {
+    for (const { rowGroup, columnIndexes } of this.#waiting) {
+      for (const [i, chunk] of rowGroup.columns.entries()) {
+        const index = columnIndexes[i]
+        chunk.columnIndexOffset = index && this.#place(index)
+        chunk.columnIndexLength = index?.length
+      }
+    }
+    for (const { rowGroup, offsetIndexes } of this.#waiting) {
+      for (const [i, chunk] of rowGroup.columns.entries()) {
+        const index = offsetIndexes[i]
+        chunk.offsetIndexOffset = index && this.#place(index)
+        chunk.offsetIndexLength = index?.length
+      }
+      this.#serialized.push(serialize(RowGroup, rowGroup).slice())
+    }
+    this.#waiting = []
+    this.#waitingBytes = 0
+  }
+
+  /** Returns the offset. */
+  #place(bytes: Uint8Array): number {
+    this.#parts.push(bytes)
+    this.size += bytes.length
+    return this.size - bytes.length
+  }
+
+  #take(): Uint8Array[] {
+    const parts = this.#parts
+    this.#parts = []
+    return parts
+  }
+}

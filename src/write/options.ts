@@ -1,0 +1,154 @@
+import type { CompressionCodec } from '../../thrift/index.ts'
+import { show, usage } from '../error.ts'
+import { isPlainObject } from '../objects.ts'
+import { checkChoice, checkInteger, checkKeys } from '../options.ts'
+import type { Shapes } from '../schema/row-types.ts'
+import type { Schema } from '../schema/schema.ts'
+import type { EncodingChoice, ValueEncoding } from './chunk/settings.ts'
+import type { MetadataInput } from './metadata.ts'
+
+/** The specification's name for each value of `compression`. */
+export const CODECS = {
+  snappy: 'SNAPPY',
+  zstd: 'ZSTD',
+  gzip: 'GZIP',
+  brotli: 'BROTLI',
+  lz4: 'LZ4_RAW',
+  lz4_raw: 'LZ4_RAW',
+  none: 'UNCOMPRESSED',
+  uncompressed: 'UNCOMPRESSED',
+} as const satisfies Record<string, CompressionCodec>
+
+/** A codec. `lz4` is LZ4_RAW. */
+export type Compression = keyof typeof CODECS
+
+/** What one column does differently from the rest. */
+export interface ColumnOptions {
+  compression?: Compression
+  compressionLevel?: number
+  encoding?: EncodingChoice | ValueEncoding
+  statistics?: boolean
+  /** Gives the column Bloom filters with this false-positive rate. */
+  bloomFilterRate?: number
+}
+
+/** A column that rows are sorted by. Nulls come last unless told, and NaN is the greatest number. */
+export interface SortOrder {
+  column: string
+  descending?: boolean
+  nullsFirst?: boolean
+}
+
+/** How a file is written. Columns are named by dotted path, and a nested field's path means all the columns in it. */
+export interface WriteOptions<S extends Shapes = Shapes> {
+  /** Default: that of the scan, or else inferred from the rows. */
+  schema?: Schema<S>
+  /** Default: `'snappy'`. */
+  compression?: Compression
+  /** For gzip (0 to 9), Brotli (0 to 11) and zstd (1 to 22). */
+  compressionLevel?: number
+  /** Default: `'compatible'`, which every engine reads. */
+  encodings?: EncodingChoice
+  /** Overrides for single columns. */
+  columns?: Readonly<Record<string, ColumnOptions>>
+  /** Default: 262,144. */
+  rowGroupRows?: number
+  /** The size of a row group's values in memory, before encoding. Default: 64 MiB. */
+  rowGroupBytes?: number
+  /** Default: 20,000. */
+  pageRows?: number
+  /** The size of a page's values, before encoding. Default: 512 KiB. */
+  pageBytes?: number
+  /** Default: 1. */
+  pageVersion?: 1 | 2
+  /** Bounds, counts and size statistics. Default: true. */
+  statistics?: boolean
+  /** The column index and the offset index. Default: true. */
+  pageIndex?: boolean
+  /** A CRC for each page. Default: true. */
+  checksums?: boolean
+  /** The columns that get Bloom filters. */
+  bloomFilters?: readonly string[]
+  /** Their false-positive rate. Default: 0.01. */
+  bloomFilterRate?: number
+  /** The order that the rows already have. It is checked, and recorded in the file. */
+  sortingColumns?: readonly (string | SortOrder)[]
+  /** Key-value pairs, added to those of a scan. A value of `undefined` removes the scan's. */
+  metadata?: MetadataInput
+  signal?: AbortSignal
+}
+
+type Check = (name: string, value: unknown) => void
+
+const oneOf =
+  (...choices: unknown[]): Check =>
+  (name, value) =>
+    checkChoice(name, value, choices)
+
+const upTo =
+  (most: number): Check =>
+  (name, value) =>
+    checkInteger(name, value, 1, most)
+
+const expecting =
+  (what: string, test: (value: unknown) => boolean): Check =>
+  (name, value) => {
+    if (value !== undefined && !test(value)) throw usage(`${name} must be ${what}, not ${show(value)}`)
+  }
+
+const isName = (value: unknown): boolean => typeof value === 'string'
+
+/** For options that are checked where they are used. */
+const later: Check = () => {}
+
+function checkAll(options: object, checks: Record<string, Check>, prefix = ''): void {
+  checkKeys(options, Object.keys(checks))
+  for (const [name, value] of Object.entries(options)) checks[name](prefix + name, value)
+}
+
+function sharedChecks(): Record<string, Check> {
+  return {
+    compression: oneOf(...Object.keys(CODECS)),
+    compressionLevel: later,
+    statistics: oneOf(true, false),
+    bloomFilterRate: expecting('between 0 and 1', rate => typeof rate === 'number' && rate > 0 && rate < 1),
+  }
+}
+
+function checkSortOrder(order: string | SortOrder): void {
+  if (isName(order)) return
+  const flag = oneOf(true, false)
+  checkAll(order as SortOrder, { column: later, descending: flag, nullsFirst: flag }, 'sortingColumns: ')
+  const { column } = order as SortOrder
+  if (!isName(column)) throw usage(`sortingColumns: column must be a name, not ${show(column)}`)
+}
+
+/** Refuses options that are wrong whatever the schema. */
+export function checkWriteOptions(options: WriteOptions): void {
+  const shared = sharedChecks()
+  checkAll(options, {
+    ...shared,
+    schema: expecting('the result of schema(), or the schema of a file', schema =>
+      Array.isArray(Object(schema).fields),
+    ),
+    encodings: oneOf('compatible', 'smallest'),
+    columns: expecting('an object of options by column', isPlainObject),
+    rowGroupRows: upTo(Number.POSITIVE_INFINITY),
+    rowGroupBytes: upTo(Number.POSITIVE_INFINITY),
+    pageRows: upTo(2 ** 30),
+    pageBytes: upTo(2 ** 28),
+    pageVersion: oneOf(1, 2),
+    pageIndex: oneOf(true, false),
+    checksums: oneOf(true, false),
+    bloomFilters: expecting('an array of column names', names => Array.isArray(names) && names.every(isName)),
+    sortingColumns: expecting('an array of columns', Array.isArray),
+    metadata: later,
+    signal: expecting('an AbortSignal', signal => typeof Object(signal).throwIfAborted === 'function'),
+  })
+  const columnChecks = { ...shared, encoding: later }
+  for (const [path, column] of Object.entries(options.columns ?? {})) {
+    if (!isPlainObject(column)) throw usage(`columns[${show(path)}] must be an object of options, not ${show(column)}`)
+    checkAll(column, columnChecks, `columns[${show(path)}].`)
+  }
+  for (const order of options.sortingColumns ?? []) checkSortOrder(order)
+}

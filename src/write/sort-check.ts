@@ -1,0 +1,49 @@
+// Checks that rows have the order that `sortingColumns` claims. Readers trust it, so a false claim gives wrong results.
+import type { SortingColumn } from '../../thrift/index.ts'
+import type { Step } from '../column/shred.ts'
+import { compareSortKeys, type SortKey, sortKeysOf } from '../column/sort-key.ts'
+import { type Batch, isValid, type LeafVector, type StructVector, type Vector } from '../column/vector.ts'
+import { ParquetError } from '../error.ts'
+import type { WritePlan } from './plan.ts'
+
+/** A row's value in each sorting column. */
+export type RowKey = (SortKey | null)[]
+
+/** The key in each row of the leaf at the end of `route`, which passes only structs. */
+function keysOf({ columns }: Batch, route: readonly Step[]): (row: number) => SortKey | null {
+  const path: Vector[] = []
+  for (const { position } of route)
+    path.push(((path.at(-1) as StructVector | undefined)?.children ?? columns)[position])
+  const keyAt = sortKeysOf(path.at(-1) as LeafVector)
+  const nullable = path.filter(vector => vector.validity)
+  return nullable.length === 0 ? keyAt : row => (nullable.every(vector => isValid(vector, row)) ? keyAt(row) : null)
+}
+
+function compare(a: SortKey | null, b: SortKey | null, { descending, nullsFirst }: SortingColumn): number {
+  if (a === null || b === null) return (Number(a === null) - Number(b === null)) * (nullsFirst ? -1 : 1)
+  return descending ? compareSortKeys(b, a) : compareSortKeys(a, b)
+}
+
+function outOfOrder({ descending, nullsFirst }: SortingColumn, column: string, row: number): ParquetError {
+  const order = `${descending ? 'descending' : 'ascending'}, nulls ${nullsFirst ? 'first' : 'last'}`
+  const reason = `the row belongs before the previous one in the order of sortingColumns (${order}); sort the rows`
+  return new ParquetError('usage', reason, { column, row })
+}
+
+/** Refuses a batch with a row that sorts before the one before it. Returns the last row's key, as `previous` for the next. */
+export function checkOrder(plan: WritePlan, batch: Batch, firstRow: number, previous?: RowKey): RowKey | undefined {
+  const { sortingColumns, columns } = plan
+  if (sortingColumns.length === 0 || batch.rowCount === 0) return previous
+  const keys = sortingColumns.map(({ columnIdx }) => keysOf(batch, columns[columnIdx].route))
+  const last = previous ? [...previous] : keys.map(keyAt => keyAt(0))
+  for (let row = 0; row < batch.rowCount; row++) {
+    let order = 0
+    for (let i = 0; i < keys.length; i++) {
+      const key = keys[i](row)
+      order ||= compare(last[i], key, sortingColumns[i])
+      if (order > 0) throw outOfOrder(sortingColumns[i], columns[sortingColumns[i].columnIdx].name, firstRow + row)
+      last[i] = key
+    }
+  }
+  return last.map(key => (key instanceof Uint8Array ? new Uint8Array(key) : key))
+}

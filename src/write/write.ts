@@ -1,0 +1,137 @@
+// Writing a whole file in one call.
+import { concatBytes } from '../bytes.ts'
+import type { BatchSource } from '../column/batch-source.ts'
+import { inferSchema } from '../column/infer.ts'
+import { ParquetError, usage } from '../error.ts'
+import type { Metadata } from '../format/metadata.ts'
+import { openSink, type Sink, type SinkInput } from '../io/sink.ts'
+import { abortable, whenAborted } from '../io/waiting.ts'
+import type { Shapes } from '../schema/row-types.ts'
+import type { Schema } from '../schema/schema.ts'
+import { childFields, type Field, typeName } from '../schema/types.ts'
+import { FileWriter, type WriteSummary } from './file-writer.ts'
+import { isAtHand, isBatchSource, isRowArray, type Piece, piecesOf, type WriteData } from './input.ts'
+import { addMetadata, inheritMetadata } from './metadata.ts'
+import { checkWriteOptions, type WriteOptions } from './options.ts'
+import { planWrite, rowGroupLimits } from './plan.ts'
+import { loadCompressors } from './row-group.ts'
+import { withOutcome } from './writer.ts'
+
+/** Takes the rows of the first row group from `pieces`. */
+async function firstRowGroup(pieces: AsyncIterator<Piece>, options: WriteOptions): Promise<Piece[]> {
+  const { rowGroupRows, rowGroupBytes } = rowGroupLimits(options)
+  const head: Piece[] = []
+  for (let rowCount = 0, bytes = 0; rowCount < rowGroupRows && bytes < rowGroupBytes; ) {
+    const { done, value } = await pieces.next()
+    if (done) break
+    if (value.kind === 'batch') throw usage('batches do not say which fields are nullable; give the schema option')
+    head.push(value)
+    rowCount += value.rows.length
+    bytes += value.bytes
+  }
+  return head
+}
+
+/** The schema of data that was given without one, and the pieces that were taken to find it. */
+async function findSchema(
+  data: unknown,
+  pieces: AsyncIterator<Piece>,
+  options: WriteOptions,
+): Promise<[Schema, Piece[]]> {
+  if (isBatchSource(data)) return [await data.schema, []]
+  if (isRowArray(data)) return [inferSchema(data), []]
+  const head = await firstRowGroup(pieces, options)
+  return [inferSchema(head.flatMap(piece => (piece.kind === 'rows' ? piece.rows : []))), head]
+}
+
+function haveSameColumns(a: readonly Field[], b: readonly Field[]): boolean {
+  const isSame = ({ name, nullable, type }: Field, other: Field): boolean =>
+    name === other.name &&
+    nullable === other.nullable &&
+    typeName(type) === typeName(other.type) &&
+    haveSameColumns(childFields(type), childFields(other.type))
+  return a.length === b.length && a.every((field, i) => isSame(field, b[i]))
+}
+
+async function metadataOf(source: BatchSource, { fields }: Schema): Promise<Metadata> {
+  const keepsColumns = haveSameColumns((await source.schema).fields, fields)
+  const { columns = false, rows = false } = source.changes ?? {}
+  return inheritMetadata(source.metadata ?? new Map(), { columns: columns || !keepsColumns, rows })
+}
+
+async function pour(sink: Sink, data: unknown, options: WriteOptions): Promise<() => Promise<WriteSummary>> {
+  const { signal } = options
+  const pieces = piecesOf(data, signal)
+  try {
+    const [schema, head] = options.schema ? [options.schema, []] : await findSchema(data, pieces, options)
+    const metadata = addMetadata(isBatchSource(data) ? await metadataOf(data, schema) : new Map(), options.metadata)
+    const plan = planWrite(schema.fields, options)
+    const file = new FileWriter(sink, plan, await loadCompressors(plan.columns))
+    // What is at hand stays as it is until the file is complete, so it need not be copied.
+    const mayChange = !isAtHand(data)
+    const add = (piece: Piece): Promise<void> => {
+      signal?.throwIfAborted()
+      const [{ batch, isBorrowed }] = file.accept([piece])
+      return file.add({ batch, isBorrowed: isBorrowed && mayChange })
+    }
+    for (let piece = head.shift(); piece; piece = head.shift()) await add(piece)
+    for await (const piece of pieces) await add(piece)
+    return () => file.close(metadata)
+  } finally {
+    await pieces.return(undefined)
+  }
+}
+
+async function writeTo(sink: Sink, data: unknown, options: WriteOptions): Promise<WriteSummary> {
+  const { signal } = options
+  // Aborting the sink ends a write that waits on it. Once the file is complete, it has no effect.
+  const stopWatching = whenAborted(signal, () => sink.abort(signal?.reason))
+  try {
+    const close = await abortable(pour(sink, data, options), signal)
+    return await close()
+  } catch (error) {
+    const isOfValue = error instanceof ParquetError && error.code === 'usage' && error.location.row !== undefined
+    const failure = isOfValue && error !== signal?.reason ? withOutcome(error, 'the write was abandoned') : error
+    await sink.abort(failure)
+    throw failure
+  } finally {
+    stopWatching()
+  }
+}
+
+/**
+ * Writes `data` as a Parquet file. A path keeps its old contents until the file is complete, and after any failure.
+ * A stream is closed at the end, or aborted.
+ */
+export async function write<S extends Shapes = Shapes>(
+  sink: SinkInput,
+  data: WriteData<NoInfer<S>>,
+  options: WriteOptions<S> = {},
+): Promise<WriteSummary> {
+  checkWriteOptions(options)
+  options.signal?.throwIfAborted()
+  return writeTo(await openSink(sink), data, options)
+}
+
+/** The bytes of a Parquet file of `data`. */
+export async function encode<S extends Shapes = Shapes>(
+  data: WriteData<NoInfer<S>>,
+  options: WriteOptions<S> = {},
+): Promise<Uint8Array<ArrayBuffer>> {
+  checkWriteOptions(options)
+  const { signal } = options
+  signal?.throwIfAborted()
+  const parts: Uint8Array[] = []
+  const memory: Sink = {
+    async write(bytes) {
+      parts.push(bytes)
+      // Nothing else here waits for an event, so a timer could never abort the signal.
+      if (signal && bytes.length > 2 ** 16) await new Promise(resolve => setTimeout(resolve))
+      signal?.throwIfAborted()
+    },
+    async close() {},
+    async abort() {},
+  }
+  await writeTo(memory, data, options)
+  return concatBytes(parts)
+}

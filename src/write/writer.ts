@@ -1,0 +1,170 @@
+// Writing a file call by call.
+import { batchFromColumns, type ColumnData } from '../column/build/index.ts'
+import { ParquetError, usage } from '../error.ts'
+import type { Metadata } from '../format/metadata.ts'
+import { openSink, type Sink, type SinkInput, type SinkOptions } from '../io/sink.ts'
+import { abortable, createQueue, whenAborted } from '../io/waiting.ts'
+import { checkKeys } from '../options.ts'
+import type { Shapes } from '../schema/row-types.ts'
+import type { Schema } from '../schema/schema.ts'
+import { checkRowGroup } from './check-row-group.ts'
+import { type Accepted, FileWriter, type WriteSummary } from './file-writer.ts'
+import { isAtHand, piecesAtHand, piecesOf, type WriteData } from './input.ts'
+import { addMetadata, type MetadataInput } from './metadata.ts'
+import { checkWriteOptions, type WriteOptions } from './options.ts'
+import { planWrite } from './plan.ts'
+import { type EncodedRowGroup, loadCompressors } from './row-group.ts'
+
+/** The options of `createWriter`, which cannot infer a schema. */
+export type WriterOptions<S extends Shapes = Shapes> = WriteOptions<S> & { schema: Schema<S> }
+
+/** `error`, saying what became of the write. */
+export function withOutcome({ code, reason, location, cause }: ParquetError, outcome: string): ParquetError {
+  return new ParquetError(code, `${reason}; ${outcome}`, { ...location, cause })
+}
+
+/**
+ * Writes a file from many calls, which take effect in the order they were made, awaited or not.
+ * After an error in the data, the writer can go on. After one in the sink, it has aborted.
+ */
+export class Writer<S extends Shapes = Shapes> {
+  readonly schema: Schema<S>
+  readonly #sink: Sink
+  readonly #file: FileWriter
+  readonly #metadata: Metadata
+  readonly #inTurn = createQueue(1)
+  readonly #stop = new AbortController()
+  #stopWatching = (): void => {}
+  #closing: Promise<WriteSummary> | undefined
+
+  /** @internal */
+  constructor(sink: Sink, file: FileWriter, metadata: Metadata, { schema, signal }: WriterOptions<S>) {
+    this.schema = schema
+    this.#sink = sink
+    this.#file = file
+    this.#metadata = metadata
+    this.#stopWatching = whenAborted(signal, () => this.abort(signal?.reason))
+  }
+
+  /** The rows that the writer has taken. */
+  get rowCount(): number {
+    return this.#file.rowCount
+  }
+
+  /** The size of the file so far, without the rows that are buffered. */
+  get bytesWritten(): number {
+    return this.#file.bytesWritten
+  }
+
+  /** About the memory that the rows of the unfinished row group take. */
+  get bytesBuffered(): number {
+    return this.#file.bytesBuffered
+  }
+
+  /** Adds rows or batches. An array is taken whole or not at all. Buffers may be reused once this resolves. */
+  write(data: WriteData<S>): Promise<void> {
+    return this.#run(async () => {
+      if (isAtHand(data)) return this.#add(this.#file.accept(piecesAtHand(data)))
+      for await (const piece of piecesOf(data, this.#stop.signal)) await this.#add(this.#file.accept([piece]))
+    })
+  }
+
+  /** Adds rows given as columns of one length: arrays, typed arrays or vectors. They are taken whole or not at all. */
+  writeColumns(columns: { readonly [Name in keyof S]?: ColumnData }): Promise<void> {
+    const file = this.#file
+    return this.#run(() => this.#add(file.accept([batchFromColumns(file.plan.fields, columns, file.rowCount)])))
+  }
+
+  /** Ends the current row group, and adds one from `parquetry/low-level` as it is. The writer takes over its bytes. */
+  writeRowGroup(rowGroup: EncodedRowGroup): Promise<void> {
+    return this.#run(async () => {
+      const checked = checkRowGroup(this.#file.plan, rowGroup)
+      await this.#orAbort(this.#file.addRowGroup(checked))
+    })
+  }
+
+  /** Ends the current row group and writes it, which frees its memory. */
+  flush(): Promise<void> {
+    return this.#run(() => this.#orAbort(this.#file.flush()))
+  }
+
+  /** Completes the file, with any `metadata` that only the end could tell. Closing again does nothing more. */
+  async close(options: { metadata?: MetadataInput } = {}): Promise<WriteSummary> {
+    checkKeys(options, ['metadata'])
+    const metadata = addMetadata(this.#metadata, options.metadata)
+    this.#closing ??= this.#inTurn(async () => {
+      this.#stop.signal.throwIfAborted()
+      const summary = await this.#orAbort(this.#file.close(metadata))
+      this.#stopWatching()
+      return summary
+    })
+    return this.#closing
+  }
+
+  /** Gives the file up: a path keeps its old contents, and a stream fails. After `close` has resolved, it does nothing. */
+  abort(reason: unknown = usage('the writer was aborted')): Promise<void> {
+    this.#stop.abort(reason)
+    this.#stopWatching()
+    this.#file.discard()
+    return this.#sink.abort(this.#stop.signal.reason)
+  }
+
+  async #run(job: () => Promise<void>): Promise<void> {
+    const { signal } = this.#stop
+    if (this.#closing && !signal.aborted) throw usage('the writer is closed')
+    await this.#inTurn(async () => {
+      const before = this.rowCount
+      try {
+        signal.throwIfAborted()
+        await abortable(job(), signal)
+      } catch (error) {
+        if (!signal.aborted)
+          throw error instanceof ParquetError ? withOutcome(error, outcomeOf(this.rowCount - before)) : error
+        await this.abort()
+        throw signal.reason
+      }
+    })
+  }
+
+  async #add(accepted: Accepted[]): Promise<void> {
+    for (const each of accepted) await this.#orAbort(this.#file.add(each))
+  }
+
+  /** A failure after rows were accepted leaves a hole in the file, so it ends the writer. */
+  async #orAbort<Result>(work: Promise<Result>): Promise<Result> {
+    try {
+      return await work
+    } catch (error) {
+      await this.abort(error instanceof ParquetError ? withOutcome(error, 'the writer cannot go on') : error)
+      throw this.#stop.signal.reason
+    }
+  }
+}
+
+function outcomeOf(taken: number): string {
+  return `${taken > 0 ? `the first ${taken} rows of this call were` : 'nothing from this call was'} taken, and the writer can go on`
+}
+
+/** `createWriter`, for callers inside the library that open the sink in their own way. */
+export async function openWriter<S extends Shapes>(
+  sink: SinkInput,
+  options: WriterOptions<S>,
+  sinkOptions?: SinkOptions,
+): Promise<Writer<S>> {
+  checkWriteOptions(options ?? {})
+  if (!options?.schema) throw usage('createWriter needs the schema option; write() can infer one')
+  options.signal?.throwIfAborted()
+  const metadata = addMetadata(new Map(), options.metadata)
+  const plan = planWrite(options.schema.fields, options)
+  const compressors = await loadCompressors(plan.columns)
+  const opened = await openSink(sink, sinkOptions)
+  return new Writer(opened, new FileWriter(opened, plan, compressors), metadata, options)
+}
+
+/** Opens a writer. A path keeps its old contents until `close`. */
+export function createWriter<S extends Shapes = Shapes>(
+  sink: SinkInput,
+  options: WriterOptions<S>,
+): Promise<Writer<S>> {
+  return openWriter(sink, options)
+}
