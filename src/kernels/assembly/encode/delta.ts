@@ -40,9 +40,9 @@ function putBlock<T>(to: usize, values: usize, count: usize): usize {
   let least = i64.MAX_VALUE
   for (let i: usize = 0; i < count; i++) {
     const at = values + i * sizeof<T>()
-    const delta = i64(load<T>(at) - load<T>(at - sizeof<T>()))
-    store<i64>(DELTAS + (i << 3), delta)
-    least = min(least, delta)
+    const delta: T = load<T>(at) - load<T>(at - sizeof<T>())
+    store<i64>(DELTAS + (i << 3), i64(delta))
+    least = min(least, i64(delta))
   }
   let widths = putZigzag(to, least)
   store<u32>(widths, 0)
