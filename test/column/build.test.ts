@@ -2,11 +2,13 @@ import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { toHex } from '../../src/bytes.ts'
 import { batchFromRows, vectorFromValues } from '../../src/column/build/index.ts'
-import { formatDate } from '../../src/column/calendar.ts'
-import { formatDecimal } from '../../src/column/decimal.ts'
+import { plainDecimal, plainTime, plainTimestamp } from '../../src/column/build/plain-text.ts'
+import { formatDate, parseInstant, parseTime } from '../../src/column/calendar.ts'
+import { formatDecimal, parseDecimal } from '../../src/column/decimal.ts'
 import { Timestamp } from '../../src/column/timestamp.ts'
 import { usage } from '../../src/error.ts'
 import { schema, t } from '../../src/index.ts'
+import { arbitraryTable } from '../support/arbitraries.ts'
 import { failure, slotsOf } from '../support/slots.ts'
 
 const vectorOf = (builder, values) => vectorFromValues(schema({ c: builder }).fields[0], values, 10)
@@ -103,6 +105,23 @@ describe('values that convert exactly', () => {
         if (String(unscaled).length <= 15) expect(stored(t.decimal(18, scale), Number(text))).toBe(unscaled)
       }),
       { numRuns: 500 },
+    )
+  })
+
+  test('the quick parsers agree with the general ones, on right and damaged text', () => {
+    const damaged = text =>
+      fc
+        .tuple(fc.nat(text.length), fc.nat(2), fc.constantFrom('', ...'0123456789-+:. TZx'), fc.nat(12))
+        .map(([at, count, put, cut]) => (text.slice(0, at) + put + text.slice(at + count)).slice(0, -cut || undefined))
+    const agrees = (quick, general) => expect(quick ?? general).toBe(general)
+    fc.assert(
+      fc.property(damaged('2024-02-29T23:59:59.123456789Z'), damaged('-12345678901234567.891'), (text, digits) => {
+        agrees(plainTimestamp(text)?.epochNanoseconds, parseInstant(text)?.epochNanoseconds)
+        agrees(plainTime(text, 11, text.length), parseTime(text.slice(11)))
+        const [quick, general] = [plainDecimal(digits, 3), parseDecimal(`${digits}e3`)]
+        agrees(quick === undefined ? quick : BigInt(quick), general?.scale === 0 ? general.unscaled : undefined)
+      }),
+      { numRuns: 3000 },
     )
   })
 
@@ -260,6 +279,31 @@ describe('rows', () => {
       [null, false, null, null],
       [null, null, null, null],
     ])
+  })
+
+  test('give the same vectors in bulk, where code is generated, as one at a time', () => {
+    fc.assert(
+      fc.property(arbitraryTable({ minRows: 1, maxRows: 4, depth: 2 }), ({ schema, rows }) => {
+        const singly = rows.map(row => slots(schema, [row]))
+        const many = Array.from({ length: 100 }, (_, i) => i % rows.length)
+        expect(
+          slots(
+            schema,
+            many.map(i => rows[i]),
+          ),
+        ).toEqual(schema.fields.map((_, c) => many.map(i => singly[i][c][0])))
+      }),
+      { numRuns: 40 },
+    )
+  })
+
+  test('are checked in bulk too', () => {
+    const type = schema({ a: flag, '"]; throw 1 //\u2028': flag })
+    const rows = last => [...new Array(100).fill({ a: true }), last]
+    expect(slots(type, rows({ a: undefined }))[0].slice(99)).toEqual([true, null])
+    for (const last of [{ b: true }, { a: true, b: true }, new Date(), 1]) {
+      expect(failure(() => slots(type, rows(last))).location.row).toBe(100)
+    }
   })
 
   test('may be instances with getters', () => {

@@ -2,6 +2,7 @@
 import { quote, show } from '../../error.ts'
 import { isRecord } from '../../objects.ts'
 import { suggest } from '../../options.ts'
+import type { Field } from '../../schema/types.ts'
 import { Timestamp } from '../timestamp.ts'
 import type { Place } from './place.ts'
 
@@ -10,32 +11,70 @@ export const unknownName = (place: Place, name: string, names: readonly string[]
   place.error(`the schema has no field ${quote(name)}${suggest(name, names)}`, slot)
 
 /** The error for a row or struct that is not an object. */
-export const notARecord = (place: Place, slot: number, value: unknown): Error =>
-  place.error(
-    `cannot write ${show(value)} as a ${place.column === undefined ? 'row' : 'struct'}: expected an object`,
-    slot,
-  )
-
-/** A class may give its fields through getters, which are not enumerated. */
-function readGetters(
-  record: Record<string, unknown>,
-  names: readonly string[],
-  columns: unknown[][],
-  slot: number,
-): void {
-  names.forEach((name, i) => {
-    if (columns[i][slot] === undefined && !(name in Object.prototype)) columns[i][slot] = record[name]
-  })
+export function notARecord(place: Place, slot: number, value: unknown): Error {
+  const what = place.column === undefined ? 'row' : 'struct'
+  return place.error(`cannot write ${show(value)} as a ${what}: expected an object`, slot)
 }
 
-/** For each of `names`, that property of each record; undefined where the record is null or lacks it. */
-export function splitRecords(names: readonly string[], records: ArrayLike<unknown>, place: Place): unknown[][] {
-  const columns = names.map(() => new Array<unknown>(records.length).fill(undefined))
-  const positions = new Map(names.map((name, i) => [name, i]))
+/** Splits records while they are plain and have only known keys. Returns the first that is not. */
+type QuickSplit = (records: ArrayLike<unknown>, columns: unknown[][]) => number
+
+/** Past this many fields, a compiled function is too large to be optimised. */
+const MOST_COMPILED_FIELDS = 200
+
+/** Fewer records than this do not repay compiling. */
+const FEWEST_COMPILED_RECORDS = 100
+
+/** With each name in the code, a property is read as an offset. Counting keys shows that none is unknown. */
+function compile(names: readonly string[]): QuickSplit {
+  const each = (code: (i: number) => string, separator = '\n'): string => names.map((_, i) => code(i)).join(separator)
+  // JSON text is a JavaScript string literal.
+  const body = `${each(i => `const c${i} = columns[${i}]`)}
+let slot = 0
+for (; slot < records.length; slot++) {
+  const record = records[slot]
+  if (record === null || record === undefined) continue
+  ${each(i => `const v${i} = record[${JSON.stringify(names[i])}]`)}
+  if (Object.getPrototypeOf(record) !== Object.prototype) break
+  let keyCount = 0
+  for (const key in record) keyCount++
+  if (keyCount !== ${each(i => `(v${i} === undefined ? 0 : 1)`, ' + ')}) break
+  ${each(i => `c${i}[slot] = v${i}`)}
+}
+return slot`
+  return new Function('records', 'columns', body) as QuickSplit
+}
+
+const compiled = /* @__PURE__ */ new WeakMap<readonly Field[], QuickSplit>()
+let canCompile = true
+
+function quickSplitOf(fields: readonly Field[], names: readonly string[], recordCount: number): QuickSplit | undefined {
+  if (compiled.has(fields) || !canCompile || recordCount < FEWEST_COMPILED_RECORDS) return compiled.get(fields)
+  // A name such as `constructor` would read what every object inherits.
+  if (names.length > MOST_COMPILED_FIELDS || names.length === 0 || names.some(name => name in Object.prototype))
+    return undefined
+  try {
+    compiled.set(fields, compile(names))
+  } catch {
+    // A Content-Security-Policy forbids it, and would report every further attempt.
+    canCompile = false
+  }
+  return compiled.get(fields)
+}
+
+/** Splits any records from `start` on, or finds what is wrong with one. */
+function split(
+  names: readonly string[],
+  records: ArrayLike<unknown>,
+  columns: unknown[][],
+  start: number,
+  place: Place,
+): void {
+  const byName = new Map(names.map((name, i) => [name, columns[i]]))
   // The keys of the last record, and their columns: most records have the same keys in the same order.
   const keys: string[] = []
   const targets: unknown[][] = []
-  for (let slot = 0; slot < records.length; slot++) {
+  for (let slot = start; slot < records.length; slot++) {
     const record = records[slot] as Record<string, unknown> | null
     if (record == null) continue
     const isPlain = Object.getPrototypeOf(record) === Object.prototype
@@ -44,15 +83,33 @@ export function splitRecords(names: readonly string[], records: ArrayLike<unknow
     for (const key in record) {
       const value = record[key]
       if (key !== keys[count]) {
-        const position = positions.get(key)
-        if (position === undefined && value === undefined) continue
-        if (position === undefined) throw unknownName(place, key, names, slot)
+        const column = byName.get(key)
+        if (!column && value === undefined) continue
+        if (!column) throw unknownName(place, key, names, slot)
         keys[count] = key
-        targets[count] = columns[position]
+        targets[count] = column
       }
       targets[count++][slot] = value
     }
-    if (!isPlain && count < names.length) readGetters(record, names, columns, slot)
+    if (isPlain || count === names.length) continue
+    // A class may give its fields through getters, which are not enumerated.
+    for (const [name, column] of byName)
+      if (column[slot] === undefined && !(name in Object.prototype)) column[slot] = record[name]
   }
+}
+
+/** An array for any values. One that began with numbers alone would be converted, element by element, later. */
+export function valueArray(length: number): unknown[] {
+  const array = new Array<unknown>(length)
+  if (length > 0) array[0] = undefined
+  return array
+}
+
+/** For each of `fields`, that property of each record; undefined where the record is null or lacks it. */
+export function splitRecords(fields: readonly Field[], records: ArrayLike<unknown>, place: Place): unknown[][] {
+  const names = fields.map(field => field.name)
+  const columns = names.map(() => valueArray(records.length))
+  const start = quickSplitOf(fields, names, records.length)?.(records, columns) ?? 0
+  if (start < records.length) split(names, records, columns, start, place)
   return columns
 }

@@ -3,6 +3,7 @@ import type { DecimalType, LeafType, TemporalType } from '../../schema/types.ts'
 import { MILLISECONDS_PER_DAY, parseDate, parseInstant, parseTime, UNIT_DIGITS } from '../calendar.ts'
 import { parseDecimal } from '../decimal.ts'
 import { Timestamp } from '../timestamp.ts'
+import { plainDate, plainDecimal, plainTime, plainTimestamp } from './plain-text.ts'
 
 /** An integer. It is a number only if it is safe, and common values are numbers since a bigint costs far more. */
 export type Integer = number | bigint
@@ -10,10 +11,11 @@ export type Integer = number | bigint
 /** The least and greatest integers that a type stores. */
 export type IntegerRange = readonly [least: bigint, greatest: bigint]
 
-const [ZERO, MINUS, POINT] = [0x30, 0x2d, 0x2e]
+/** A decimal of up to 15 digits is the shortest text of the number nearest to it. */
+const SHORT_INTEGERS = 1e15
 
-/** Every integer of this many digits is safe, and is told apart from its neighbours at any scale. */
-const SAFE_DIGITS = 15
+/** Powers of ten up to this one are exact as numbers. */
+const MOST_EXACT_SCALE = 22
 
 const signedRange = (bits: number): IntegerRange => [-(1n << BigInt(bits - 1)), (1n << BigInt(bits - 1)) - 1n]
 
@@ -43,32 +45,14 @@ export function numberOf(value: unknown): number | undefined {
   return Number.isFinite(number) && BigInt(number) === value ? number : undefined
 }
 
-/** The unscaled value of short text such as `-19.90`; undefined for all that the general parser must judge. */
-function plainDecimal(text: string, scale: number): number | undefined {
-  const first = text.charCodeAt(0) === MINUS ? 1 : 0
-  let unscaled = 0
-  let point = -1
-  for (let i = first; i < text.length; i++) {
-    const digit = text.charCodeAt(i) - ZERO
-    if (digit >= 0 && digit <= 9) unscaled = unscaled * 10 + digit
-    else if (digit === POINT - ZERO && point < 0 && i > first) point = i
-    else return undefined
-  }
-  let missing = point < 0 ? scale : scale - (text.length - 1 - point)
-  if (missing < 0 || text.length === first) return undefined
-  for (; missing > 0; missing--) unscaled *= 10
-  if (unscaled > Number.MAX_SAFE_INTEGER) return undefined
-  return first ? 0 - unscaled : unscaled
-}
-
 /** Converts text, a bigint, or a number, which means its shortest text, to the unscaled value of a decimal. */
 export function decimalConverter({ scale }: DecimalType): (value: unknown) => Integer | undefined {
-  const factor = scale <= SAFE_DIGITS ? Number(`1e${scale}`) : Number.NaN
+  const factor = scale <= MOST_EXACT_SCALE ? Number(`1e${scale}`) : Number.NaN
   return value => {
     if (typeof value === 'string') return plainDecimal(value, scale) ?? generalDecimal(value, scale)
     if (typeof value === 'number') {
       const unscaled = Math.round(value * factor)
-      if (Math.abs(unscaled) < 10 ** SAFE_DIGITS && unscaled / factor === value) return unscaled
+      if (Math.abs(unscaled) < SHORT_INTEGERS && unscaled / factor === value) return unscaled
     } else if (typeof value !== 'bigint') return undefined
     return generalDecimal(String(value), scale)
   }
@@ -83,30 +67,6 @@ function generalDecimal(text: string, scale: number): bigint | undefined {
   return decimal.unscaled % divisor === 0n ? decimal.unscaled / divisor : undefined
 }
 
-/** The two digits at `at`; so negative, if they are not digits, that any field made of them is too. */
-function twoDigits(text: string, at: number): number {
-  const tens = text.charCodeAt(at) - ZERO
-  const ones = text.charCodeAt(at + 1) - ZERO
-  return tens >= 0 && tens <= 9 && ones >= 0 && ones <= 9 ? tens * 10 + ones : -10_000
-}
-
-const DAYS_BEFORE_MONTH = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365]
-const DAYS_FROM_YEAR_1_TO_1970 = 719_162
-
-/** The day of text that begins `YYYY-MM-DD`, from year 1 on; undefined for all that the general parser must judge. */
-function plainDate(text: string): number | undefined {
-  const year = twoDigits(text, 0) * 100 + twoDigits(text, 2)
-  const month = twoDigits(text, 5)
-  const day = twoDigits(text, 8)
-  if (year < 1 || month < 1 || month > 12 || day < 1) return undefined
-  if (text.charCodeAt(4) !== MINUS || text.charCodeAt(7) !== MINUS) return undefined
-  const leapDay = year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0) ? 1 : 0
-  if (day > DAYS_BEFORE_MONTH[month] - DAYS_BEFORE_MONTH[month - 1] + (month === 2 ? leapDay : 0)) return undefined
-  const years = year - 1
-  const daysBeforeYear = years * 365 + (years >> 2) - ((years / 100) | 0) + ((years / 400) | 0)
-  return daysBeforeYear + DAYS_BEFORE_MONTH[month - 1] + (month > 2 ? leapDay : 0) + day - 1 - DAYS_FROM_YEAR_1_TO_1970
-}
-
 /** The `Timestamp` of one, of a valid `Date`, or of ISO text. */
 export function timestampOf(value: unknown): Timestamp | undefined {
   if (value instanceof Timestamp) return value
@@ -115,7 +75,11 @@ export function timestampOf(value: unknown): Timestamp | undefined {
     const day = Math.floor(time / MILLISECONDS_PER_DAY)
     return Number.isNaN(time) ? undefined : new Timestamp(day, (time - day * MILLISECONDS_PER_DAY) * 1e6, true)
   }
-  const instant = typeof value === 'string' ? parseInstant(value) : undefined
+  return typeof value === 'string' ? (plainTimestamp(value) ?? generalTimestamp(value)) : undefined
+}
+
+function generalTimestamp(text: string): Timestamp | undefined {
+  const instant = parseInstant(text)
   return instant && Timestamp.fromEpochNanoseconds(instant.epochNanoseconds)
 }
 
@@ -133,7 +97,8 @@ export function epochDayOf(value: unknown): number | undefined {
 export function timeConverter({ unit }: TemporalType): (value: unknown) => number | undefined {
   const step = 10 ** (9 - UNIT_DIGITS[unit])
   return value => {
-    const ticks = ((typeof value === 'string' ? parseTime(value) : undefined) ?? Number.NaN) / step
+    if (typeof value !== 'string') return undefined
+    const ticks = (plainTime(value, 0, value.length) ?? parseTime(value) ?? Number.NaN) / step
     return Number.isInteger(ticks) ? ticks : undefined
   }
 }

@@ -9,7 +9,7 @@ import { byteArrays } from './byte-arrays.ts'
 import { expectationOf } from './expectations.ts'
 import { booleanValues, primitiveValues } from './fixed-width.ts'
 import type { Place } from './place.ts'
-import { splitRecords } from './records.ts'
+import { splitRecords, valueArray } from './records.ts'
 
 type Values = ArrayLike<unknown>
 type Bitmap = Uint8Array | null
@@ -32,7 +32,8 @@ function prepared(field: Field, values: Values, place: Place, present: Bitmap): 
 function validityOf(field: Field, values: Values, place: Place, present: Bitmap): Bitmap {
   let validity: Bitmap = null
   for (let slot = 0; slot < values.length; slot++) {
-    if (values[slot] != null) continue
+    // Unlike `!= null`, this does not fetch the value from memory.
+    if (values[slot] !== null && values[slot] !== undefined) continue
     if (!field.nullable && (present === null || bitAt(present, slot))) throw place.missing(slot, values[slot] === null)
     validity ??= fullBitmap(values.length)
     validity[slot >> 3] &= ~(1 << (slot & 7))
@@ -58,7 +59,7 @@ function listParts(type: ListType, lists: Values, place: Place): Pick<ListVector
     offsets[slot + 1] = end
   }
   checkOffset(end)
-  const elements = new Array<unknown>(end)
+  const elements = valueArray(end)
   for (let slot = 0; slot < lists.length; slot++) {
     const list = lists[slot] as Values
     for (let at = offsets[slot], i = 0; at < offsets[slot + 1]; at++) elements[at] = list[i++]
@@ -117,11 +118,7 @@ function mapParts(type: MapType, maps: Values, place: Place): Pick<ListVector, '
 
 /** The vector of each of `fields`, from objects. Those that are not `present` are null. */
 export function buildFields(fields: readonly Field[], records: Values, place: Place, present: Bitmap = null): Vector[] {
-  const columns = splitRecords(
-    fields.map(field => field.name),
-    records,
-    place,
-  )
+  const columns = splitRecords(fields, records, place)
   return fields.map((field, i) => buildVector(field, columns[i], place.field(field.name), present))
 }
 
