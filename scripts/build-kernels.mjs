@@ -10,7 +10,9 @@ import binaryen from 'assemblyscript/binaryen'
 
 const { values: options, positionals } = parseArgs({ allowPositionals: true, options: { names: { type: 'boolean' } } })
 const kernels = fileURLToPath(new URL('../src/kernels', import.meta.url))
-const FLAGS = '-O3 --runtime stub --noAssert --use abort= --bindings raw --outFile out.wasm'.split(' ')
+const FLAGS = '-O3 --runtime stub --noAssert --use abort= --disableWarning 201 --bindings raw --outFile out.wasm'.split(
+  ' ',
+)
 
 /** Decorators on functions are not TypeScript, so sources ask for inlining with an `@inline` tag in a doc comment. */
 function readSource(name, folder) {

@@ -30,3 +30,13 @@ export function parseHeader<Value>(
     throw damaged(what, error)
   }
 }
+
+/** The metadata struct in `bytes`, or undefined if it is damaged. For what a reader can do without. */
+export function tryParse<Value>(type: Pick<ThriftType<Value>, 'read'>, bytes: Uint8Array): Value | undefined {
+  try {
+    return type.read(new CompactReader(bytes))
+  } catch (error) {
+    if (error instanceof ThriftError) return undefined
+    throw error
+  }
+}

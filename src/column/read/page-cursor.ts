@@ -1,0 +1,86 @@
+import type { Range } from '../../bytes.ts'
+import { corrupt } from '../../error.ts'
+import { type BarePageHeader, parsePageHeader } from '../../format/page.ts'
+import { type Limits, pastLimit } from '../../limits.ts'
+
+/** The bytes of a file that have been fetched so far. */
+export interface FetchedBytes {
+  /** The file's length. */
+  readonly size: number
+  /** At least `length` bytes from `offset` on, or undefined if they have yet to be fetched. */
+  peek(offset: number, length: number): Uint8Array | undefined
+}
+
+/** Walks the pages of a column chunk. Where bytes are missing it returns undefined, and `needed` says which. */
+export class PageCursor {
+  needed: Range | undefined
+  /** Where the current page's header begins. */
+  position: number
+  readonly #bytes: FetchedBytes
+  readonly #limits: Limits
+  readonly #end: number
+  /** Early parquet-mr left the dictionary page's header out of a chunk's size, so pages may overrun by that much. */
+  #allowance = 0
+  #header: BarePageHeader | undefined
+  #bodyStart = 0
+
+  constructor(bytes: FetchedBytes, chunk: Range, limits: Limits) {
+    this.#bytes = bytes
+    this.#limits = limits
+    this.position = chunk.start
+    this.#end = chunk.end
+  }
+
+  get isAtEnd(): boolean {
+    return this.position >= this.#end
+  }
+
+  get #limit(): number {
+    return Math.min(this.#end + this.#allowance, this.#bytes.size)
+  }
+
+  /** The current page's header. */
+  header(): BarePageHeader | undefined {
+    if (this.isAtEnd) throw corrupt('the column chunk has fewer rows than its row group')
+    for (let length = 1; !this.#header; ) {
+      const bytes = this.#peek(this.position, length)
+      if (!bytes) return undefined
+      const parsed = parsePageHeader(bytes, 0, this.#limits)
+      if (parsed) {
+        this.#header = parsed.header
+        this.#bodyStart = this.position + parsed.end
+        if (parsed.header.type === 'DICTIONARY_PAGE') this.#allowance = parsed.end
+      } else {
+        if (this.position + bytes.length >= this.#limit) throw corrupt('a page header runs past its column chunk')
+        if (bytes.length > this.#limits.pageBytes) throw pastLimit(this.#limits, 'pageBytes', 'a page header')
+        length = Math.min(2 * bytes.length + 64, this.#limit - this.position)
+      }
+    }
+    if (this.#bodyStart + this.#header.compressedPageSize > this.#limit)
+      throw corrupt('a page runs past its column chunk')
+    return this.#header
+  }
+
+  /** The stored bytes after `header`, which is the current one. A decryptor would go here. */
+  body({ compressedPageSize }: BarePageHeader): Uint8Array | undefined {
+    if (compressedPageSize === 0) return new Uint8Array()
+    return this.#peek(this.#bodyStart, compressedPageSize)?.subarray(0, compressedPageSize)
+  }
+
+  /** Moves past the page of `header`, which is the current one. */
+  pass({ compressedPageSize }: BarePageHeader): void {
+    this.seek(this.#bodyStart + compressedPageSize)
+  }
+
+  /** Moves to the page at `offset`. */
+  seek(offset: number): void {
+    this.position = offset
+    this.#header = undefined
+  }
+
+  #peek(start: number, length: number): Uint8Array | undefined {
+    const bytes = this.#bytes.peek(start, length)
+    this.needed = bytes ? undefined : { start, end: start + length }
+    return bytes
+  }
+}

@@ -1,0 +1,178 @@
+// From a leaf's levels and dense values, in a heap, to the arrays of vectors.
+import type { Values } from '../../encoding/decoder.ts'
+import { corrupt } from '../../error.ts'
+import type { Region } from '../../kernels/heap.ts'
+import type { ReadArena, ReadHeap } from '../../kernels/read.ts'
+import type { SchemaNode } from '../../schema/tree.ts'
+import { isText, type LeafType } from '../../schema/types.ts'
+import {
+  arrayTypeOf,
+  type BinaryVector,
+  bitmapBytes,
+  type DictionaryVector,
+  type LeafVector,
+  type ValueArray,
+  type ValueArrayType,
+} from '../vector.ts'
+import type { LeafBuffer } from './leaf-buffer.ts'
+import { Output } from './output.ts'
+
+/** The slots of a struct, list or map, which any leaf inside it can tell. Only a list or map has offsets. */
+export interface Slots {
+  length: number
+  validity: Uint8Array | null
+  offsets: Int32Array | undefined
+}
+
+/** How vectors are made. */
+export interface VectorOptions {
+  /** Whether text must be UTF-8. */
+  checksText: boolean
+  /** Whether a batch may overwrite the one before. Batches of a row group then also share their dictionaries. */
+  reusesBuffers: boolean
+}
+
+/** Makes the vectors of one batch after another. It leaves a `LeafBuffer` as it found it. */
+export class VectorMaker {
+  readonly output: Output
+  readonly #heap: ReadHeap
+  readonly #options: VectorOptions
+  readonly #bitmap: Region
+  readonly #spread: Region
+  readonly #packed: Region
+  readonly #sharedDictionaries = new WeakMap<Values, BinaryVector>()
+
+  constructor(arena: ReadArena, options: VectorOptions, output: Output) {
+    this.output = output
+    this.#heap = arena.heap
+    this.#options = options
+    this.#bitmap = arena.region()
+    this.#spread = arena.region()
+    this.#packed = arena.region()
+  }
+
+  /** The slots of `node`, which is the leaf in `buffer` or a field around it. The bitmap also stays in the heap. */
+  slots(buffer: LeafBuffer, node: SchemaNode): Slots {
+    const { kernels } = this.#heap
+    const { definitionLevel, repetitionLevel, slotLevel, field } = node
+    const { levelCount, repetitionsOrNone: repetitions } = buffer
+    const definitions = buffer.definitions.data.pointer
+    const isFull = buffer.values.count === levelCount
+    const slots: Slots = { length: buffer.rowCount, validity: null, offsets: undefined }
+    if (field.type.kind === 'list' || field.type.kind === 'map') {
+      const offsets = this.#spread.reserve(4 * (repetitionLevel === 0 ? buffer.rowCount : levelCount) + 4)
+      const element = definitionLevel + 1
+      slots.length = kernels.buildOffsets(
+        definitions,
+        repetitions,
+        levelCount,
+        repetitionLevel,
+        slotLevel,
+        element,
+        offsets,
+      )
+      slots.offsets = this.#take(offsets, 4 * slots.length + 4, Int32Array)
+      if (isFull || definitionLevel === slotLevel) return slots
+    } else if (isFull && repetitionLevel === buffer.column.maxRepetitionLevel) {
+      slots.length = levelCount
+      return slots
+    }
+    const bitmap = this.#bitmap.reserve(bitmapBytes(levelCount))
+    slots.length = kernels.buildValidity(
+      definitions,
+      repetitions,
+      levelCount,
+      repetitionLevel,
+      slotLevel,
+      definitionLevel,
+      bitmap,
+    )
+    if (kernels.countBits(bitmap, slots.length) < slots.length) {
+      slots.validity = this.#take(bitmap, bitmapBytes(slots.length), Uint8Array)
+    }
+    return slots
+  }
+
+  /** The vector of the leaf `node`, whose rows are in `buffer`. */
+  leaf(buffer: LeafBuffer, node: SchemaNode): LeafVector {
+    const { values, dictionary } = buffer
+    const { type } = buffer.column
+    const { length, validity } = this.slots(buffer, node)
+    if (values.width === 0) return this.#binary(values, type, length, validity)
+    let { pointer } = values.data
+    if (validity) {
+      values.budget.charge((length - values.count) * values.width)
+      const spread = this.#spread.reserve(length * values.width)
+      this.#heap.kernels.spread(pointer, values.width, this.#bitmap.pointer, spread, length)
+      pointer = spread
+    }
+    if (dictionary) {
+      const indices = this.#indices(pointer, length, dictionary.count)
+      return { kind: 'dictionary', type, length, validity, indices, dictionary: this.#dictionary(buffer, dictionary) }
+    }
+    if (type.kind === 'boolean') return { kind: 'boolean', type, length, validity, values: this.#bits(pointer, length) }
+    return {
+      kind: 'primitive',
+      type,
+      length,
+      validity,
+      values: this.#take(pointer, length * values.width, arrayTypeOf(type)),
+    }
+  }
+
+  #binary(
+    values: Values,
+    type: LeafType,
+    length: number,
+    validity: Uint8Array | null,
+    output = this.output,
+  ): BinaryVector {
+    const heap = this.#heap
+    let { pointer: offsets } = values.offsets
+    if (this.#options.checksText && isText(type) && !heap.kernels.areUtf8(offsets, values.data.pointer, values.count)) {
+      throw corrupt("a string is not valid UTF-8; scan with values: { string: 'bytes' } to read it as bytes")
+    }
+    if (validity) {
+      values.budget.charge(4 * (length - values.count))
+      offsets = this.#spread.reserve(4 * length + 4)
+      heap.kernels.spreadOffsets(values.offsets.pointer, this.#bitmap.pointer, offsets, length)
+    }
+    return {
+      kind: 'binary',
+      type,
+      length,
+      validity,
+      offsets: output.take(heap, offsets, 4 * length + 4, Int32Array),
+      data: output.take(heap, values.data.pointer, values.length, Uint8Array),
+    }
+  }
+
+  #dictionary(buffer: LeafBuffer, entries: Values): BinaryVector {
+    const { type } = buffer.column
+    if (!this.#options.reusesBuffers || !buffer.hasChunkDictionary)
+      return this.#binary(entries, type, entries.count, null)
+    const shared =
+      this.#sharedDictionaries.get(entries) ?? this.#binary(entries, type, entries.count, null, new Output(false))
+    this.#sharedDictionaries.set(entries, shared)
+    return shared
+  }
+
+  #indices(pointer: number, length: number, entryCount: number): DictionaryVector['indices'] {
+    if (entryCount > 2 ** 16) return this.#take<Int32Array>(pointer, 4 * length, Int32Array)
+    const Type = entryCount > 2 ** 8 ? Uint16Array : Uint8Array
+    const narrow = this.#packed.reserve(length * Type.BYTES_PER_ELEMENT)
+    this.#heap.kernels.narrowIndices(pointer, Type.BYTES_PER_ELEMENT, narrow, length)
+    return this.#take<Uint8Array | Uint16Array>(narrow, length * Type.BYTES_PER_ELEMENT, Type)
+  }
+
+  /** Booleans pack as levels do: a bit for each byte that reaches 1. */
+  #bits(pointer: number, length: number): Uint8Array {
+    const bits = this.#packed.reserve(bitmapBytes(length))
+    this.#heap.kernels.buildValidity(pointer, 0, length, 0, 0, 1, bits)
+    return this.#take(bits, bitmapBytes(length), Uint8Array)
+  }
+
+  #take<Result extends ValueArray>(pointer: number, byteLength: number, Type: ValueArrayType): Result {
+    return this.output.take(this.#heap, pointer, byteLength, Type)
+  }
+}

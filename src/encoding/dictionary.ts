@@ -1,0 +1,29 @@
+import { corrupt } from '../error.ts'
+import type { Encoded, Values } from './decoder.ts'
+import { damagedRuns, HybridDecoder } from './hybrid.ts'
+
+/** The kernels' status for an index beyond the dictionary. */
+const OUT_OF_RANGE = -2
+
+/** Dictionary indices: a bit width in one byte, then runs. */
+export class DictionaryDecoder extends HybridDecoder {
+  readonly #dictionary: Values
+
+  constructor({ arena, start, end }: Encoded, dictionary: Values) {
+    super(arena, start + 1, end, start < end ? arena.heap.u8[start] : 0)
+    this.#dictionary = dictionary
+  }
+
+  /** Appends the entries themselves if they have a fixed width, and else their 32-bit indices. */
+  override decode(into: Values, count: number): void {
+    const { kernels } = this.arena.heap
+    const { data, count: size, width } = this.#dictionary
+    const output = into.append(count)
+    const status =
+      width > 0
+        ? kernels.decodeDictionary(this.cursor, data.pointer, size, width, output, count)
+        : kernels.decodeIndices(this.cursor, size, output, count)
+    if (status === OUT_OF_RANGE) throw corrupt(`a page has an index beyond its dictionary of ${size} entries`)
+    if (status < 0) throw damagedRuns()
+  }
+}

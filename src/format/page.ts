@@ -1,0 +1,48 @@
+import { DataPageHeader, DataPageHeaderV2, PageHeader } from '../../thrift/index.ts'
+import { pick, struct, type ValueOf } from '../../thrift/types.ts'
+import { corrupt } from '../error.ts'
+import { type Limits, pastLimit } from '../limits.ts'
+import { parseHeader } from './parse.ts'
+
+const { statistics: _, ...fieldsOfV2 } = DataPageHeaderV2.fields
+
+/** A page header without its statistics, which no reader needs, and which cost more to parse than the rest. */
+export const BarePageHeader = struct({
+  ...PageHeader.fields,
+  dataPageHeader: [
+    PageHeader.fields.dataPageHeader[0],
+    pick(DataPageHeader, 'numValues', 'encoding', 'definitionLevelEncoding', 'repetitionLevelEncoding'),
+    '?',
+  ],
+  dataPageHeaderV2: [PageHeader.fields.dataPageHeaderV2[0], struct(fieldsOfV2), '?'],
+})
+export type BarePageHeader = ValueOf<typeof BarePageHeader>
+
+/** How many level entries or dictionary entries a page has; undefined for a kind of page that holds neither. */
+export function entryCountOf(header: BarePageHeader): number | undefined {
+  if (header.type === 'DATA_PAGE') return header.dataPageHeader?.numValues ?? -1
+  if (header.type === 'DATA_PAGE_V2') return header.dataPageHeaderV2?.numValues ?? -1
+  return header.type === 'DICTIONARY_PAGE' ? (header.dictionaryPageHeader?.numValues ?? -1) : undefined
+}
+
+/** Refuses a header whose sizes or counts are impossible, or past the limits. */
+export function checkPageHeader(header: BarePageHeader, limits: Limits): void {
+  const { compressedPageSize, uncompressedPageSize } = header
+  const count = entryCountOf(header) ?? 0
+  if (compressedPageSize < 0 || uncompressedPageSize < 0 || count < 0 || count >= 2 ** 31) {
+    throw corrupt('a page header is damaged: a size or count is missing or impossible')
+  }
+  const size = Math.max(compressedPageSize, uncompressedPageSize)
+  if (size > limits.pageBytes) throw pastLimit(limits, 'pageBytes', `a page of ${size} bytes`)
+}
+
+/** The checked page header at `position`, and where it ends; undefined if it needs more than `bytes`. */
+export function parsePageHeader(
+  bytes: Uint8Array,
+  position: number,
+  limits: Limits,
+): { header: BarePageHeader; end: number } | undefined {
+  const parsed = parseHeader(BarePageHeader, bytes, 'a page header', position)
+  if (parsed) checkPageHeader(parsed.header, limits)
+  return parsed
+}

@@ -1,0 +1,54 @@
+// Picking values by index: from a dictionary, or the rows that a filter kept. Indices are 32-bit and already checked.
+import { copyOverrunning } from '../memory'
+
+/** @inline */
+function gatherAs<T>(values: usize, indices: usize, output: usize, count: u32): void {
+  const end = indices + (count << 2)
+  for (; indices + 16 <= end; indices += 16, output += 4 * sizeof<T>()) {
+    const a = load<T>(values + (load<u32>(indices) << alignof<T>()))
+    const b = load<T>(values + (load<u32>(indices, 4) << alignof<T>()))
+    const c = load<T>(values + (load<u32>(indices, 8) << alignof<T>()))
+    const d = load<T>(values + (load<u32>(indices, 12) << alignof<T>()))
+    store<T>(output, a)
+    store<T>(output, b, sizeof<T>())
+    store<T>(output, c, 2 * sizeof<T>())
+    store<T>(output, d, 3 * sizeof<T>())
+  }
+  for (; indices < end; indices += 4, output += sizeof<T>()) {
+    store<T>(output, load<T>(values + (load<u32>(indices) << alignof<T>())))
+  }
+}
+
+/** Writes the `count` values of `width` bytes at `indices`. `output` must not be `values`. */
+export function gather(values: usize, width: u32, indices: usize, output: usize, count: u32): void {
+  if (width === 8) gatherAs<u64>(values, indices, output, count)
+  else if (width === 4) gatherAs<u32>(values, indices, output, count)
+  else if (width === 1) gatherAs<u8>(values, indices, output, count)
+  else {
+    for (let i: u32 = 0; i < count; i++) {
+      copyOverrunning(output + i * width, values + load<u32>(indices + (i << 2)) * width, width)
+    }
+  }
+}
+
+/** The same for byte arrays. It writes `count + 1` offsets, and returns the length of the data. */
+export function gatherByteArrays(
+  offsets: usize,
+  data: usize,
+  indices: usize,
+  outputOffsets: usize,
+  outputData: usize,
+  count: u32,
+): u32 {
+  let total: u32 = 0
+  store<u32>(outputOffsets, 0)
+  for (let i: u32 = 0; i < count; i++) {
+    const entry = offsets + (load<u32>(indices + (i << 2)) << 2)
+    const start = load<u32>(entry)
+    const length = load<u32>(entry, 4) - start
+    copyOverrunning(outputData + total, data + start, length)
+    total += length
+    store<u32>(outputOffsets + (i << 2), total, 4)
+  }
+  return total
+}

@@ -1,0 +1,132 @@
+// Testing values against a set of them. A set is its edges, in ascending order: membership flips at each, and
+// `startsInside` says whether it holds below the first. The result is a mask: a byte, 0 or 1, for each value.
+
+/** How a fixed-width value's bits order it. */
+const UNSIGNED: u32 = 1
+const FLOAT: u32 = 2
+
+/** A value's bits as a signed integer that is in the same order. @inline */
+function rank<T>(bits: T, order: u32): T {
+  const top = (1 as T) << ((8 * sizeof<T>() - 1) as T)
+  if (order === FLOAT) return bits ^ ((bits >> ((8 * sizeof<T>() - 1) as T)) & ~top)
+  return order === UNSIGNED ? bits ^ top : bits
+}
+
+/** All ones in each lane that is below exactly one of two edges. @inline */
+function between<T>(at: usize, order: u32, low: v128, high: v128): v128 {
+  let lanes = v128.load(at)
+  const top = v128.splat<T>((1 as T) << ((8 * sizeof<T>() - 1) as T))
+  if (order === FLOAT) lanes = v128.xor(lanes, v128.andnot(v128.shr<T>(lanes, 8 * sizeof<T>() - 1), top))
+  else if (order === UNSIGNED) lanes = v128.xor(lanes, top)
+  return v128.xor(v128.lt<T>(lanes, low), v128.lt<T>(lanes, high))
+}
+
+/** The same for four values, as 32-bit lanes. @inline */
+function fourBetween<T>(at: usize, order: u32, low: v128, high: v128): v128 {
+  const first = between<T>(at, order, low, high)
+  return sizeof<T>() === 4 ? first : i32x4.shuffle(first, between<T>(at + 16, order, low, high), 0, 2, 4, 6)
+}
+
+function testAs<T>(
+  values: usize,
+  order: u32,
+  edges: usize,
+  edgeCount: u32,
+  startsInside: u32,
+  mask: usize,
+  count: u32,
+): void {
+  const end = mask + count
+  if (ASC_FEATURE_SIMD && edgeCount <= 2) {
+    // A lone edge is paired with the least integer, which nothing is below.
+    const low = v128.splat<T>(load<T>(edges))
+    const high = v128.splat<T>(edgeCount === 2 ? load<T>(edges, sizeof<T>()) : rank<T>(0 as T, UNSIGNED))
+    const flip = i8x16.splat(i8(startsInside ^ (edgeCount & 1)))
+    for (; mask + 8 <= end; mask += 8, values += 8 * sizeof<T>()) {
+      const second = fourBetween<T>(values + 4 * sizeof<T>(), order, low, high)
+      const halves = i16x8.narrow_i32x4_s(fourBetween<T>(values, order, low, high), second)
+      v128.store(mask, v128.xor(v128.and(i8x16.narrow_i16x8_s(halves, halves), i8x16.splat(1)), flip))
+    }
+  }
+  for (; mask < end; mask++, values += sizeof<T>()) {
+    const value = rank<T>(load<T>(values), order)
+    let passed: u32 = 0
+    for (let span = edgeCount; span > 1; span -= span >> 1) {
+      const middle = passed + (span >> 1)
+      passed = select<u32>(middle, passed, load<T>(edges + middle * sizeof<T>()) <= value)
+    }
+    passed += u32(load<T>(edges + passed * sizeof<T>()) <= value)
+    store<u8>(mask, (passed & 1) ^ startsInside)
+  }
+}
+
+/** Tests `count` numbers of `width` bytes, 4 or 8. There is at least one edge, and each is a rank of that width. */
+export function testNumbers(
+  values: usize,
+  width: u32,
+  order: u32,
+  edges: usize,
+  edgeCount: u32,
+  startsInside: u32,
+  mask: usize,
+  count: u32,
+): void {
+  if (width === 4) testAs<i32>(values, order, edges, edgeCount, startsInside, mask, count)
+  else testAs<i64>(values, order, edges, edgeCount, startsInside, mask, count)
+}
+
+/** Whether `a` is not after `b`, bytewise. @inline */
+function bytesInOrder(a: usize, aLength: u32, b: usize, bLength: u32): bool {
+  const shared = min(aLength, bLength)
+  for (let at: u32 = 0; at < shared; at += 8) {
+    const difference = load<u64>(a + at) ^ load<u64>(b + at)
+    if (difference) {
+      const first = at + u32(ctz(difference) >> 3)
+      return first < shared ? load<u8>(a + first) < load<u8>(b + first) : aLength <= bLength
+    }
+  }
+  return aLength <= bLength
+}
+
+/** Whether `a` is not above `b`, as little-endian two's complement integers of `width` bytes. */
+function integersInOrder(a: usize, b: usize, width: u32): bool {
+  let at = width - 1
+  if (load<i8>(a + at) !== load<i8>(b + at)) return load<i8>(a + at) < load<i8>(b + at)
+  while (at >= 8 && load<u64>(a + at - 8) === load<u64>(b + at - 8)) at -= 8
+  while (at-- > 0) if (load<u8>(a + at) !== load<u8>(b + at)) return load<u8>(a + at) < load<u8>(b + at)
+  return true
+}
+
+/**
+ * Tests `count` byte strings: of `width` bytes each, or if that is 0, bounded by `offsets`. They order bytewise, or as
+ * little-endian integers. The edges are bounded by `edgeOffsets`.
+ */
+export function testBytes(
+  data: usize,
+  width: u32,
+  offsets: usize,
+  areIntegers: bool,
+  edges: usize,
+  edgeOffsets: usize,
+  edgeCount: u32,
+  startsInside: u32,
+  mask: usize,
+  count: u32,
+): void {
+  for (let i: u32 = 0; i < count; i++) {
+    const length = width ? width : load<u32>(offsets + (i << 2), 4) - load<u32>(offsets + (i << 2))
+    let passed: u32 = 0
+    for (let limit = edgeCount; passed < limit; ) {
+      const middle = (passed + limit) >> 1
+      const start = load<u32>(edgeOffsets + (middle << 2))
+      const edgeLength = load<u32>(edgeOffsets + (middle << 2), 4) - start
+      const isPassed = areIntegers
+        ? integersInOrder(edges + start, data, width)
+        : bytesInOrder(edges + start, edgeLength, data, length)
+      if (isPassed) passed = middle + 1
+      else limit = middle
+    }
+    store<u8>(mask + i, (passed & 1) ^ startsInside)
+    data += length
+  }
+}
