@@ -1,14 +1,30 @@
 // Rows as JSON text for people and other programs. For JSON that turns back into the same values, see column/tagged.ts.
+import { timestampOf } from './column/build/scalars.ts'
 import { usage } from './error.ts'
 import { isTypedArray } from './objects.ts'
 
 /** Far beyond any schema's depth, and well within the stack's. */
 const DEEPEST = 1000
 
+const MOST_REMEMBERED_NAMES = 4096
+
 /** Any character that a JSON string cannot hold as it is, and surrogates, which may be lone. */
 const NEEDS_ESCAPE = /[^ !#-[\]-\ud7ff\ue000-\uffff]/
 
 const stringJson = (text: string): string => (NEEDS_ESCAPE.test(text) ? JSON.stringify(text) : `"${text}"`)
+
+const names = /* @__PURE__ */ new Map<string, string>()
+
+/** Rows repeat their property names, so those are quoted once. */
+function nameJson(name: string): string {
+  let json = names.get(name)
+  if (json === undefined) {
+    if (names.size >= MOST_REMEMBERED_NAMES) names.clear()
+    json = JSON.stringify(name)
+    names.set(name, json)
+  }
+  return json
+}
 
 function toBase64(bytes: Uint8Array): string {
   let binary = ''
@@ -46,7 +62,7 @@ function objectJson(value: object, indent: string, margin: string, depth: number
   } else {
     for (const key of Object.keys(value)) {
       const json = valueJson((value as Record<string, unknown>)[key], indent, inner, depth)
-      if (json !== undefined) body += (body && ',') + inner + stringJson(key) + colon + json
+      if (json !== undefined) body += (body && ',') + inner + nameJson(key) + colon + json
     }
   }
   if (body && indent) body += margin
@@ -60,6 +76,9 @@ function valueJson(value: unknown, indent: string, margin: string, depth: number
   if (typeof value === 'bigint' || typeof value === 'boolean' || value === null) return `${value}`
   if (typeof value !== 'object') return undefined
   if (value instanceof Uint8Array) return `"${toBase64(value)}"`
+  // The text is the same as a Date's own, and made in half the time.
+  const timestamp = timestampOf(value)
+  if (timestamp) return `"${timestamp.toISOString()}"`
   const { toJSON } = value as { toJSON?: unknown }
   const plain: unknown = typeof toJSON === 'function' ? toJSON.call(value) : value
   if (plain === null || typeof plain !== 'object') return valueJson(plain, indent, margin, depth)

@@ -13,7 +13,10 @@ export const UNIT_NANOSECONDS: Record<TimeUnit, bigint> = { ms: 1_000_000n, us: 
 /** The calendar repeats every 400 years, so `Date` only ever sees years near 2000. */
 const DAYS_PER_ERA = 146_097
 
-const pad = (value: number, digits: number): string => String(value).padStart(digits, '0')
+function pad(value: number, digits: number): string {
+  const text = `${value}`
+  return text.length < digits ? '000000000'.slice(0, digits - text.length) + text : text
+}
 
 /** Division that rounds down, as instants before 1970 need; `divisor` is positive. */
 export function floorDivide(dividend: bigint, divisor: bigint): bigint {
@@ -30,11 +33,12 @@ export function formatDate(epochDay: number): string {
   return `${yearText}-${pad(date.getUTCMonth() + 1, 2)}-${pad(date.getUTCDate(), 2)}`
 }
 
-/** `'23:59:59.999'`, from a count of units that have `digits` digits of a second. */
+/** `'23:59:59.999'`, from a count of units that have `digits` (3, 6 or 9) digits of a second. */
 export function formatTime(ticks: number, digits: number): string {
   if (ticks < 0) return `-${formatTime(-ticks, digits)}`
-  const fraction = ticks % 10 ** digits
-  const seconds = (ticks - fraction) / 10 ** digits
+  const ticksPerSecond = digits === 3 ? 1e3 : digits === 6 ? 1e6 : 1e9
+  const seconds = Math.floor(ticks / ticksPerSecond)
+  const fraction = ticks - seconds * ticksPerSecond
   const minutes = Math.floor(seconds / 60)
   return `${pad(Math.floor(minutes / 60), 2)}:${pad(minutes % 60, 2)}:${pad(seconds % 60, 2)}.${pad(fraction, digits)}`
 }

@@ -8,6 +8,10 @@ import {
   parseInstant,
 } from './calendar.ts'
 
+// Neighbouring rows are often of one day, so its text is kept.
+let lastDay = 0
+let lastDayText = '1970-01-01'
+
 /** An instant or a wall-clock reading, exact to the nanosecond in any year. Most code written for `Date` accepts one. */
 export class Timestamp {
   // Two numbers, not a bigint, since they are several times cheaper to make.
@@ -66,8 +70,13 @@ export class Timestamp {
 
   /** ISO 8601 with 3, 6 or 9 digits of a second, as many as it takes, and a `Z` only if `utc`. */
   toISOString(): string {
-    const time = formatTime(this.nanosecondOfDay, 9).replace(/(000){1,2}$/, '')
-    return `${formatDate(this.epochDay)}T${time}${this.utc ? 'Z' : ''}`
+    const { nanosecondOfDay } = this
+    const [milliseconds, microseconds] = [nanosecondOfDay / 1e6, nanosecondOfDay / 1e3]
+    let time: string
+    if (Number.isInteger(milliseconds)) time = formatTime(milliseconds, 3)
+    else time = Number.isInteger(microseconds) ? formatTime(microseconds, 6) : formatTime(nanosecondOfDay, 9)
+    if (this.epochDay !== lastDay) [lastDay, lastDayText] = [this.epochDay, formatDate(this.epochDay)]
+    return `${lastDayText}T${time}${this.utc ? 'Z' : ''}`
   }
 
   toJSON(): string {

@@ -67,7 +67,11 @@ export type FieldList = Readonly<Record<string, AnyField>> | readonly (readonly 
 /** What TypeScript learns from a list of fields. */
 export type ShapesOf<Fields extends FieldList> = Fields extends readonly (readonly [string, AnyField])[]
   ? { [Pair in Fields[number] as Pair[0]]: Pair[1]['shape'] }
-  : { -readonly [Name in keyof Fields]: Fields[Name] extends AnyField ? Fields[Name]['shape'] : never }
+  : {
+      -readonly [Name in keyof Fields as `${Name & (string | number)}`]: Fields[Name] extends AnyField
+        ? Fields[Name]['shape']
+        : never
+    }
 
 function named(name: unknown, builder: unknown): Field {
   checkName(name)

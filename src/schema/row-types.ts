@@ -36,6 +36,14 @@ export interface FieldShape<
 /** What TypeScript knows of a schema's columns: a `FieldShape` for each name. With no names, it knows nothing. */
 export type Shapes = Record<string, unknown>
 
+/** A `Schema`. Each type here that takes shapes takes one too, so that callers can write `RowOf<typeof Order>`. */
+interface Shaped<S = Shapes> {
+  readonly shapes?: S
+  toJSON(): unknown
+}
+
+type Unwrapped<S> = S extends Shaped<infer Inner> ? Inner : S
+
 /** A row whose columns TypeScript does not know. */
 export type Row = Record<string, unknown>
 
@@ -140,14 +148,14 @@ type Projection<S, V, Columns extends readonly string[]> = number extends Column
 
 /** The row of a scan of `S` with the given `columns` and `values` options. */
 export type RowOf<
-  S extends Shapes,
+  S extends Shapes | Shaped,
   Columns extends readonly string[] | undefined = undefined,
   Values extends ValueOptions | undefined = undefined,
-> = string extends keyof S
+> = string extends keyof Unwrapped<S>
   ? Row
   : Columns extends readonly string[]
-    ? Projection<S, Values, Columns>
-    : StructValue<S, Values, string>
+    ? Projection<Unwrapped<S>, Values, Columns>
+    : StructValue<Unwrapped<S>, Values, string>
 
 type PathsInside<Type> = Type extends { kind: 'struct'; fields: infer S }
   ? Paths<S>
@@ -155,10 +163,12 @@ type PathsInside<Type> = Type extends { kind: 'struct'; fields: infer S }
     ? PathsInside<TypeOf<Element>>
     : never
 
-type Paths<S> = { [Name in keyof S & string]: Name | `${Name}.${PathsInside<TypeOf<S[Name]>>}` }[keyof S & string]
+type Paths<S> = string extends keyof S
+  ? string
+  : { [Name in keyof S & string]: Name | `${Name}.${PathsInside<TypeOf<S[Name]>>}` }[keyof S & string]
 
 /** A name that `columns` accepts: a column, or a field of a struct or of a list of structs, by its dotted path. */
-export type ColumnPath<S extends Shapes> = string extends keyof S ? string : Paths<S>
+export type ColumnPath<S extends Shapes | Shaped> = Paths<Unwrapped<S>>
 
 // Rows that are written
 
@@ -218,7 +228,7 @@ type StructInput<S> = string extends keyof S
     >
 
 /** A row that the writer takes under `S`. Fields that are nullable or have a default may be left out. */
-export type InputRow<S extends Shapes = Shapes> = StructInput<S>
+export type InputRow<S extends Shapes | Shaped = Shapes> = StructInput<Unwrapped<S>>
 
 // Predicates
 
@@ -258,22 +268,15 @@ type Testable<S, Prefix extends string = ''> = {
     | (TypeOf<S[Name]> extends { kind: 'struct'; fields: infer Inner } ? Testable<Inner, `${Prefix}${Name}.`> : never)
 }[keyof S & string]
 
-type Conditions<Pairs> = {
-  [Pair in Pairs as Pair extends [infer Path extends string, unknown] ? Path : never]?: Pair extends [
-    string,
-    infer Type,
-  ]
-    ? Condition<Type> | null
-    : never
-}
+type Conditions<Pairs> = { [Pair in Extract<Pairs, [string, unknown]> as Pair[0]]?: Condition<Pair[1]> | null }
 
-interface Connectives<S extends Shapes> {
+interface Connectives<S extends Shapes | Shaped> {
   $and?: readonly Where<S>[]
   $or?: readonly Where<S>[]
   $not?: Where<S>
 }
 
 /** A predicate on rows of `S`. */
-export type Where<S extends Shapes = Shapes> = string extends keyof S
+export type Where<S extends Shapes | Shaped = Shapes> = string extends keyof Unwrapped<S>
   ? Record<string, unknown>
-  : Conditions<Testable<S>> & Connectives<S>
+  : Conditions<Testable<Unwrapped<S>>> & Connectives<S>
