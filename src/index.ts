@@ -1,5 +1,29 @@
+export type { BatchSource } from './column/batch-source.ts'
+export { Timestamp } from './column/timestamp.ts'
+export { toRows, toValues } from './column/values/index.ts'
+export {
+  type Batch,
+  type BinaryVector,
+  type BooleanVector,
+  type DictionaryVector,
+  isValid,
+  type ListVector,
+  type PrimitiveVector,
+  type StructVector,
+  type Vector,
+} from './column/vector.ts'
+export type { ErrorCode, ErrorLocation } from './error.ts'
 export { ParquetError } from './error.ts'
+export type { Metadata } from './format/metadata.ts'
+export type { ByteSource } from './io/byte-source.ts'
+export type { SinkInput as Sink } from './io/sink.ts'
+export type { Source } from './io/source.ts'
 export { toJson } from './json.ts'
+export type { Limits } from './limits.ts'
+export type { Explanation } from './scan/explain/explanation.ts'
+export { type OpenOptions, open, type ParquetFile } from './scan/file.ts'
+export type { RunStats } from './scan/run/query.ts'
+export type { Scan, ScanOptions } from './scan/scan.ts'
 export { type FieldBuilder, schema, t } from './schema/builder.ts'
 export type { ColumnPath, InputRow, Interval, Row, RowOf, Shapes, ValueOptions, Where } from './schema/row-types.ts'
 export { Schema, type SchemaJson } from './schema/schema.ts'

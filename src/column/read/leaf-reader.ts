@@ -40,8 +40,8 @@ const STEP = 16_384
  */
 export class LeafReader {
   dictionary: Values | undefined
-  /** How many pages have been decompressed. */
-  pageCount = 0
+  /** Told of each page that is decompressed. */
+  readonly #counts: { pages: number }
   readonly #chunk: Chunk
   readonly #cursor: PageCursor
   readonly #arena: ReadArena
@@ -63,7 +63,8 @@ export class LeafReader {
   #aheadTaken = 0
   #discarded: Values | undefined
 
-  constructor(heap: ReadHeap, chunk: Chunk, limits: Limits) {
+  constructor(heap: ReadHeap, chunk: Chunk, limits: Limits, counts: { pages: number }) {
+    this.#counts = counts
     this.#chunk = chunk
     this.#cursor = new PageCursor(chunk.bytes, chunk.range, limits)
     this.#arena = new Arena(heap)
@@ -82,7 +83,7 @@ export class LeafReader {
       const page = unpackPage(this.#pageArena, this.#chunk, header, body)
       this.dictionary = decodeDictionaryPage(this.#arena, page, this.#chunk.column, header)
       this.#pageArena.release()
-      this.pageCount++
+      this.#counts.pages++
       cursor.pass(header)
     }
     this.#hasBegun = true
@@ -161,7 +162,7 @@ export class LeafReader {
     if (column.maxRepetitionLevel === 0) this.#checkPageEnd(this.#row + levelCount)
     this.#page = splitDataPage(unpackPage(this.#pageArena, this.#chunk, header, body), column, header)
     this.#levelsLeft = levelCount
-    this.pageCount++
+    this.#counts.pages++
     return true
   }
 

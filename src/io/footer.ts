@@ -1,0 +1,17 @@
+import { locate } from '../error.ts'
+import { Footer, footerLength, TRAILER_LENGTH } from '../format/footer.ts'
+import { type Limits, pastLimit } from '../limits.ts'
+import type { Fetcher } from './fetcher.ts'
+
+/** Reads the footer of an open source: from its tail, or with one more request. */
+export async function fetchFooter(fetcher: Fetcher, limits: Limits): Promise<Footer> {
+  const { source } = fetcher
+  try {
+    const length = footerLength(source.tail, source.size)
+    if (length > limits.footerBytes) throw pastLimit(limits, 'footerBytes', `a footer of ${length} bytes`)
+    const end = source.size - TRAILER_LENGTH
+    return new Footer(await fetcher.read({ start: end - length, end }))
+  } catch (error) {
+    throw locate(error, { file: source.name })
+  }
+}

@@ -1,0 +1,79 @@
+/**
+ * Runs `source` ahead of its consumer, until the items that wait weigh `budget` or more.
+ * Ending it early waits for the step of `source` that is under way, so cancel that step's I/O first.
+ */
+export async function* readAhead<Item>(
+  source: AsyncGenerator<Item>,
+  weigh: (item: Item) => number,
+  budget: number,
+): AsyncGenerator<Item> {
+  const queue: Item[] = []
+  let weight = 0
+  let isDone = false
+  let failure: { error: unknown } | undefined
+  let step: Promise<void> | undefined
+  const advance = async (): Promise<void> => {
+    try {
+      const next = await source.next()
+      if (next.done) isDone = true
+      else {
+        queue.push(next.value)
+        weight += weigh(next.value)
+      }
+    } catch (error) {
+      failure = { error }
+      isDone = true
+    }
+    step = undefined
+    if (!isDone && weight < budget) step = advance()
+  }
+  try {
+    for (;;) {
+      while (queue.length === 0 && !isDone) {
+        step ??= advance()
+        await step
+      }
+      if (queue.length === 0) break
+      const item = queue.shift() as Item
+      weight -= weigh(item)
+      if (!isDone && weight < budget) step ??= advance()
+      yield item
+    }
+    if (failure) throw failure.error
+  } finally {
+    isDone = true
+    await step
+    await source.return(undefined)
+  }
+}
+
+/**
+ * Maps `items` in order, with up to `width` calls under way. With `startsSlowly` the width doubles up from one, so that
+ * a consumer who stops early has caused little waste. Ending it early waits for the calls under way.
+ */
+export async function* mapAhead<Item, Result>(
+  items: Iterable<Item>,
+  map: (item: Item) => Promise<Result>,
+  width: number,
+  startsSlowly: boolean,
+): AsyncGenerator<Result> {
+  const iterator = items[Symbol.iterator]()
+  const calls: Promise<Result>[] = []
+  try {
+    for (let allowed = startsSlowly ? 1 : width; ; allowed = Math.min(2 * allowed, width)) {
+      // Calls start in bursts, so that their requests can be merged.
+      for (let room = calls.length <= allowed / 2 ? allowed - calls.length : 0; room > 0; room--) {
+        const next = iterator.next()
+        if (next.done) break
+        const call = map(next.value)
+        call.catch(() => {})
+        calls.push(call)
+      }
+      const first = calls.shift()
+      if (!first) return
+      yield await first
+    }
+  } finally {
+    await Promise.allSettled(calls)
+  }
+}

@@ -1,0 +1,61 @@
+import type { Range } from '../../bytes.ts'
+import type { Evidence } from '../prune/plan.ts'
+
+/** How many of something a scan reads, and how many there are. */
+export interface Share {
+  kept: number
+  total: number
+}
+
+/** What a scan reads of one column chunk. */
+export interface ChunkExplanation {
+  column: string
+  bytes: Share
+  /** Data pages. Absent if the file says nothing of them. */
+  pages?: Share
+  /** Whether each data page is read. Present where the offset index was consulted. */
+  pagesRead?: boolean[]
+}
+
+/** What a scan reads of one row group. */
+export interface RowGroupExplanation {
+  index: number
+  rowCount: number
+  /** How many of its rows are known to be given. With `some`, the exact filter, offset or limit decides. */
+  verdict: 'none' | 'some' | 'all'
+  /** What settled the verdict, or narrowed the rows. */
+  evidence?: Evidence | 'offset' | 'limit'
+  /** The columns in `where` whose evidence did so. */
+  decidedBy: string[]
+  /** The rows that are read, counted from the row group's start. */
+  rows: Range[]
+  chunks: ChunkExplanation[]
+}
+
+/** What a scan reads of one file. */
+export interface FileExplanation {
+  name: string | undefined
+  /** What ruled the file out without its being opened. It then has no `rowGroups`. */
+  skippedBy?: string
+  rowGroups: RowGroupExplanation[]
+}
+
+/** Why a column in `where` could not prune, and in how many row groups. */
+export interface Obstacle {
+  column: string
+  reason: 'no statistics' | 'untrusted order' | 'overlapping ranges'
+  rowGroups: number
+}
+
+/**
+ * What a scan would read and skip. Bytes and pages are those of the columns that it uses, and are upper bounds: a run
+ * reads less where the exact filter leaves no row in a page. `String(explanation)` is readable text.
+ */
+export interface Explanation {
+  rowGroups: Share
+  pages: Share
+  rows: Share
+  bytes: Share
+  files: FileExplanation[]
+  obstacles: Obstacle[]
+}

@@ -1,0 +1,52 @@
+import { quote } from '../../error.ts'
+import { sizeOf } from '../ranges.ts'
+import type { Explanation, FileExplanation, Obstacle, RowGroupExplanation, Share } from './explanation.ts'
+
+const ADVICE: Record<Obstacle['reason'], string> = {
+  'no statistics': 'the writer stored none',
+  'untrusted order': 'its bounds are in an order that is unknown, or wrong for its type',
+  'overlapping ranges': 'sort by it, or give it a Bloom filter, when writing',
+}
+
+const number = (count: number): string => count.toLocaleString('en')
+const share = ({ kept, total }: Share): string => `${number(kept)} of ${number(total)}`
+
+function describeGroup({ verdict, evidence, decidedBy, rows, rowCount, chunks }: RowGroupExplanation): string {
+  const reason = evidence
+    ? ` by ${evidence}${decidedBy.length > 0 ? ` of ${decidedBy.map(quote).join(', ')}` : ''}`
+    : ''
+  if (verdict === 'none') return `skipped${reason}`
+  if (verdict === 'all') return evidence ? `read, all rows match${reason}` : 'read'
+  if (sizeOf(rows) === rowCount) return 'read and filtered'
+  const pages = chunks.flatMap(chunk => chunk.pagesRead ?? [])
+  const pageShare =
+    pages.length > 0 ? `, ${share({ kept: pages.filter(Boolean).length, total: pages.length })} pages` : ''
+  return `narrowed${reason} to ${share({ kept: sizeOf(rows), total: rowCount })} rows${pageShare}`
+}
+
+/** A line for each run of row groups that fare alike. */
+function describeFile({ name, rowGroups }: FileExplanation): string[] {
+  const texts = rowGroups.map(describeGroup)
+  const lines = name === undefined ? [] : [quote(name)]
+  for (let first = 0, last = 0; first < texts.length; first = ++last) {
+    while (texts[last + 1] === texts[first]) last++
+    const [from, to] = [rowGroups[first].index, rowGroups[last].index]
+    lines.push(`  ${from === to ? `row group ${from}` : `row groups ${from} to ${to}`}: ${texts[first]}`)
+  }
+  return lines
+}
+
+/** An explanation as a few lines of text. */
+export function explanationText({ rowGroups, pages, rows, bytes, files, obstacles }: Explanation): string {
+  const pageShare = pages.total > 0 ? `${share(pages)} pages, ` : ''
+  const skipped = new Map<string, number>()
+  for (const { skippedBy } of files) if (skippedBy) skipped.set(skippedBy, (skipped.get(skippedBy) ?? 0) + 1)
+  return [
+    `Reads ${share(rowGroups)} row groups, ${pageShare}${share(rows)} rows, at most ${share(bytes)} bytes.`,
+    ...Array.from(skipped, ([by, kept]) => `${share({ kept, total: files.length })} files skipped by ${by}, unopened.`),
+    ...files.filter(file => !file.skippedBy).flatMap(describeFile),
+    ...obstacles.map(({ column, reason, rowGroups: count }) => {
+      return `${quote(column)} could not prune ${number(count)} row group${count === 1 ? '' : 's'}: ${reason} (${ADVICE[reason]}).`
+    }),
+  ].join('\n')
+}

@@ -1,0 +1,83 @@
+// From a condition on a schema to tests on the columns of one file.
+
+import { floatKey } from '../../column/order.ts'
+import { type Binding, firstLeaf } from '../../column/read/projection.ts'
+import type { Column } from '../../schema/tree.ts'
+import type { Field, LeafType } from '../../schema/types.ts'
+import { edgeOf, toLiteral } from './literal.ts'
+import { join, type Logic, simplify } from './logic.ts'
+import type { Condition, FieldCondition, ValuesCondition } from './parse.ts'
+import { contains, type ValueSet } from './value-set.ts'
+
+/** True for a value of `column` that is in `set`. */
+export interface ValuesTest {
+  kind: 'values'
+  name: string
+  column: Column
+  set: ValueSet
+}
+
+/** True for a row that reaches the definition level `level` in `column`; or with `isNull`, for one that does not. */
+export interface NullTest {
+  kind: 'null'
+  name: string
+  column: Column
+  level: number
+  isNull: boolean
+}
+
+export type Test = ValuesTest | NullTest
+
+/** A `where`, as it applies to one file or row group. */
+export type Filter = Logic<Test>
+
+/** Whether the field that `binding` stores is null, or is not. */
+function nullTest(name: string, binding: Binding | undefined, isNull: boolean): Filter {
+  const level = binding?.node?.definitionLevel ?? 0
+  const column = binding?.node && firstLeaf(binding.node)
+  if (binding && !column) return isNull
+  return column && level > 0 ? { kind: 'null', name, column, level, isNull } : !isNull
+}
+
+function matchesValue({ path, keysOf }: ValuesCondition, value: unknown): boolean {
+  const type = path[path.length - 1].type as LeafType
+  const literal = toLiteral(type, value)
+  if (literal === undefined) return false
+  return contains(keysOf(type), Number.isNaN(literal) ? floatKey(type, Number.NaN) : edgeOf(type, literal, false))
+}
+
+/** Whether `condition` holds where its field has `value`, as a row would give it. Partition values are judged so. */
+export function judgeValue(condition: FieldCondition, value: unknown): boolean {
+  const isNull = value === null || value === undefined
+  return condition.kind === 'null' ? isNull === condition.isNull : !isNull && matchesValue(condition, value)
+}
+
+/** A field that the file lacks has one value wherever the struct around it is not null. */
+function bindConstant(condition: FieldCondition, parent: Binding | undefined, value: unknown, rest: Field[]): Filter {
+  const inner = rest.reduce((struct, { name }) => (struct as Record<string, unknown> | undefined)?.[name], value)
+  const matches = judgeValue(condition, inner)
+  if (condition.kind === 'null' && condition.isNull)
+    return join('or', [matches, nullTest(condition.name, parent, true)])
+  return matches && nullTest(condition.name, parent, false)
+}
+
+function bind(condition: FieldCondition, top: readonly Binding[]): Filter {
+  const { name, path } = condition
+  let binding: Binding | undefined
+  for (const [depth, field] of path.entries()) {
+    const child: Binding | undefined = (binding?.children ?? top).find(each => each.field.name === field.name)
+    if (!child?.node) return bindConstant(condition, binding, child?.constant?.value, path.slice(depth + 1))
+    binding = child
+  }
+  if (condition.kind === 'null') return nullTest(name, binding, condition.isNull)
+  const column = binding?.node?.column
+  if (!column || column.type.kind === 'null') return false
+  const set = condition.keysOf(column.type)
+  if (set.edges.length === 0) return set.startsInside && nullTest(name, binding, false)
+  return { kind: 'values', name, column, set }
+}
+
+/** The filter that `condition` comes to in a file with `bindings`. Literals become keys of the types that it stores. */
+export function bindCondition(condition: Condition, bindings: readonly Binding[]): Filter {
+  return simplify<FieldCondition, Test>(condition, each => bind(each, bindings))
+}

@@ -1,0 +1,135 @@
+// From a caller's `where` to a condition on a schema's fields.
+import { hasByteKeys, isOrdered } from '../../column/order.ts'
+import { locate, quote, show, usage } from '../../error.ts'
+import { suggest } from '../../options.ts'
+import { type Field, isLeaf, type LeafType, typeName } from '../../schema/types.ts'
+import { hasColumn, resolvePath } from '../columns.ts'
+import { type Literal, literalKinds, toLiteral } from './literal.ts'
+import { join, type Logic } from './logic.ts'
+import { COMPARISONS, type Comparison, matchingKeys } from './operators.ts'
+import type { ValueSet } from './value-set.ts'
+
+interface OnField {
+  /** The key in `where`. */
+  name: string
+  /** The fields from the top down to the tested one, through structs only. */
+  path: Field[]
+}
+
+/** True for a value that is not null and is in a set. */
+export interface ValuesCondition extends OnField {
+  kind: 'values'
+  /** The set, among the keys of the type that a file stores: the field's own, or a narrower one. */
+  keysOf(stored: LeafType): ValueSet
+}
+
+/** True for a null, or for all else. */
+export interface NullCondition extends OnField {
+  kind: 'null'
+  isNull: boolean
+}
+
+/** A test on one field of a schema, not yet tied to a file. */
+export type FieldCondition = ValuesCondition | NullCondition
+
+/** A whole `where`. */
+export type Condition = Logic<FieldCondition>
+
+const OPERATORS = [...COMPARISONS, 'isNull']
+
+/** Far deeper than anyone writes, and far from the end of the stack. It also ends a `where` that contains itself. */
+const DEEPEST = 500
+
+function isPlainObject(value: unknown): value is Record<string, unknown> {
+  if (value === null || typeof value !== 'object') return false
+  const prototype = Object.getPrototypeOf(value)
+  return prototype === null || Object.getPrototypeOf(prototype) === null
+}
+
+function parseLiteral(type: LeafType, operator: string, value: unknown): Literal {
+  const literal = toLiteral(type, value)
+  if (literal !== undefined) return literal
+  const advice = value === null ? 'use isNull' : `give ${literalKinds(type)}`
+  throw usage(`${operator} cannot compare ${typeName(type)} with ${show(value)}; ${advice}`)
+}
+
+function parseComparison({ type }: Field, name: string, operand: unknown): Comparison {
+  const operator = COMPARISONS.find(known => known === name)
+  if (!operator) {
+    const advice = type.kind === 'struct' ? "; name a struct's field with a dotted path" : suggest(name, OPERATORS)
+    throw usage(`unknown operator ${quote(name)}${advice}`)
+  }
+  if (
+    !isLeaf(type) ||
+    !isOrdered(type) ||
+    (operator === 'startsWith' && (!hasByteKeys(type) || type.kind === 'uuid'))
+  ) {
+    throw usage(`${operator} does not apply to ${typeName(type)}`)
+  }
+  if (operator !== 'in') return { operator, literals: [parseLiteral(type, operator, operand)] }
+  if (typeof operand !== 'object' || operand === null || !(Symbol.iterator in operand)) {
+    throw usage(`in takes an array, not ${show(operand)}`)
+  }
+  return { operator, literals: Array.from(operand as Iterable<unknown>, value => parseLiteral(type, operator, value)) }
+}
+
+function valuesCondition(on: OnField, comparisons: Comparison[], isNegated: boolean): ValuesCondition {
+  // The files of a dataset mostly store one type, and a long `in` is costly to sort.
+  const sets = new Map<string, ValueSet>()
+  const keysOf = (stored: LeafType): ValueSet => {
+    const signature = JSON.stringify(stored)
+    const set = sets.get(signature) ?? matchingKeys(stored, comparisons, isNegated)
+    sets.set(signature, set)
+    return set
+  }
+  return { kind: 'values', ...on, keysOf }
+}
+
+function parseField(on: OnField, value: unknown, isNegated: boolean): Condition {
+  const field = on.path[on.path.length - 1]
+  if (on.path.slice(0, -1).some(({ type }) => type.kind !== 'struct')) {
+    throw usage('where cannot test a field inside a list or map')
+  }
+  const operators = Object.entries(isPlainObject(value) ? value : value === null ? { isNull: true } : { eq: value })
+  if (operators.length === 0) throw usage('where has no operator for the column')
+  const conditions: Condition[] = []
+  const comparisons: Comparison[] = []
+  for (const [name, operand] of operators) {
+    if (operand === undefined) throw usage(`where has undefined for ${name}; leave the key out, or use null for isNull`)
+    if (name === 'isNull') {
+      if (typeof operand !== 'boolean') throw usage(`isNull takes true or false, not ${show(operand)}`)
+      conditions.push({ kind: 'null', ...on, isNull: operand !== isNegated })
+    } else if (field.type.kind === 'null' && OPERATORS.includes(name)) {
+      conditions.push(false)
+    } else {
+      comparisons.push(parseComparison(field, name, operand))
+    }
+  }
+  if (comparisons.length > 0) conditions.push(valuesCondition(on, comparisons, isNegated))
+  return join(isNegated ? 'or' : 'and', conditions)
+}
+
+function parse(fields: readonly Field[], where: unknown, isNegated: boolean, depth: number): Condition {
+  if (!isPlainObject(where)) throw usage(`a predicate must be a plain object, not ${show(where)}`)
+  if (depth > DEEPEST) throw usage(`where nests more than ${DEEPEST} deep`)
+  const conditions = Object.entries(where).map(([name, value]): Condition => {
+    if (['$and', '$or', '$not'].includes(name) && !hasColumn(fields, name)) {
+      if (name === '$not') return parse(fields, value, !isNegated, depth + 1)
+      if (!Array.isArray(value)) throw usage(`${name} takes an array of predicates, not ${show(value)}`)
+      const children = Array.from(value, child => parse(fields, child, isNegated, depth + 1))
+      return join((name === '$and') !== isNegated ? 'and' : 'or', children)
+    }
+    const path = resolvePath(fields, name)
+    try {
+      return parseField({ name, path }, value, isNegated)
+    } catch (error) {
+      throw locate(error, { column: name })
+    }
+  })
+  return join(isNegated ? 'or' : 'and', conditions)
+}
+
+/** Checks `where` against `fields`, and pushes its negations down to its tests. */
+export function parseWhere(fields: readonly Field[], where: unknown): Condition {
+  return where === undefined ? true : parse(fields, where, false, 0)
+}

@@ -1,0 +1,252 @@
+// One run over one file, in three stages. Each runs ahead of the next, so that fetching overlaps decoding:
+//   1. plan:   prune each row group, cut what is left into windows of batches, and fetch their filter columns;
+//   2. filter: decode those, find the matching rows, and fetch the other columns where rows survive;
+//   3. decode: decode the other columns, and assemble batches.
+import type { Range } from '../../bytes.ts'
+import { LeafBuffer, type Selection } from '../../column/read/leaf-buffer.ts'
+import { Output } from '../../column/read/output.ts'
+import { type LeafData, type ProjectedLeaf, takeLeafData } from '../../column/read/projection.ts'
+import { VectorMaker } from '../../column/read/vector-maker.ts'
+import type { Batch } from '../../column/vector.ts'
+import { Budget, OverBudget } from '../../encoding/decoder.ts'
+import { locate } from '../../error.ts'
+import { readAhead } from '../../io/read-ahead.ts'
+import { Arena, type Region } from '../../kernels/heap.ts'
+import type { ReadArena } from '../../kernels/read.ts'
+import type { Column } from '../../schema/tree.ts'
+import { testsOf } from '../predicate/logic.ts'
+import type { Plan } from '../prune/plan.ts'
+import { rowsAt, sizeOf } from '../ranges.ts'
+import type { RowGroupReader } from '../row-group.ts'
+import type { StoredFile } from '../stored-file.ts'
+import { Planner } from './planner.ts'
+import { type Query, type Quota, type Slice, spend } from './query.ts'
+import { RowFilter, type Survivors } from './row-filter.ts'
+import { type Candidates, cutBatches, estimateSizes, gatherWindows, rowsOf } from './windows.ts'
+
+/** How many bytes each stage may hold for the next. A window counts for at least a thirty-second of that. */
+const READ_AHEAD_BYTES = 24 * 2 ** 20
+
+/** With a limit, a filter first looks at this many rows, and then at four times as many each time. */
+const FIRST_LOOK = 4096
+
+/** A place in a file, with the quota that is left there. */
+export interface Position extends Quota {
+  slice: Slice
+  row: number
+}
+
+/** Thrown for a batch that decodes to more than the limits allow. */
+export class Oversized extends Error {
+  readonly slice: Slice
+  readonly rows: Range[]
+
+  constructor(slice: Slice, rows: Range[]) {
+    super()
+    this.slice = slice
+    this.rows = rows
+  }
+}
+
+interface Window<Item> {
+  plan: Plan
+  slice: Slice
+  /** The columns that the filter stage reads. */
+  filterColumns: Set<Column>
+  batches: Item[]
+  /** Whether the slice ends with this window. */
+  isLast: boolean
+  bytes: number
+  rowBytes: number
+}
+
+/** A batch's matching rows, with what the filter stage has decoded of the projection's leaves. */
+interface Matches extends Survivors {
+  leaves: LeafData[]
+  after: Position
+}
+
+/** Reads slices of a file, once. */
+export class Pipeline {
+  readonly #planner: Planner
+  readonly #query: Query
+  readonly #quota: Quota
+  readonly #arena: ReadArena
+  readonly #names: string[]
+  readonly #budget = new Budget()
+  readonly #buffer: LeafBuffer
+  readonly #selection: Region
+  readonly #maker: VectorMaker
+  /** The filter stage runs ahead, so its vectors never share memory with a batch that the caller holds. */
+  readonly #filterMaker: VectorMaker
+
+  constructor(file: StoredFile, query: Query, quota: Quota, output: Output) {
+    this.#planner = new Planner(file, query)
+    this.#query = query
+    this.#quota = { ...quota }
+    this.#arena = new Arena(this.#planner.heap)
+    this.#names = query.fields.map(field => field.name)
+    this.#buffer = new LeafBuffer(this.#arena, this.#budget)
+    this.#selection = this.#arena.region()
+    this.#maker = new VectorMaker(this.#arena, query, output)
+    this.#filterMaker = new VectorMaker(this.#arena, query, new Output(false))
+  }
+
+  /** The batches of `slices`, each with the position after it. Those without rows only mark progress. */
+  async *batches(slices: readonly Slice[]): AsyncGenerator<[Batch | undefined, Position]> {
+    const hasLimit = Number.isFinite(this.#quota.take)
+    // Filter columns are not fetched ahead of a limit that may be about to be met.
+    const planned = this.#ahead(this.#plan(slices, hasLimit), !hasLimit)
+    const windows = this.#ahead(this.#filter(planned), true)
+    try {
+      for (let next = await windows.next(); !next.done; next = await windows.next()) {
+        const window = next.value
+        for (let matches = window.batches.shift(); matches; matches = window.batches.shift()) {
+          yield [matches.rowCount > 0 ? await this.#decode(window, matches) : undefined, matches.after]
+        }
+        if (window.isLast) this.#planner.finish(window.plan.group)
+      }
+    } finally {
+      this.#planner.cancel()
+      await windows.return(undefined)
+      this.#planner.release()
+      this.#arena.release()
+    }
+  }
+
+  #ahead<Item>(stage: AsyncGenerator<Window<Item>>, isWanted: boolean): AsyncGenerator<Window<Item>> {
+    if (!isWanted || this.#planner.fetcher.tailStart === 0) return stage
+    return readAhead(stage, window => Math.max(window.bytes, READ_AHEAD_BYTES / 32), READ_AHEAD_BYTES)
+  }
+
+  async *#plan(slices: readonly Slice[], hasLimit: boolean): AsyncGenerator<Window<Candidates>> {
+    const { columns } = this.#planner
+    const projected = new Set(columns)
+    let look = hasLimit ? Math.max(FIRST_LOOK, this.#quota.skip + this.#quota.take) : Number.POSITIVE_INFINITY
+    for await (const [plan, slice] of this.#planner.plans(slices, { startsSlowly: hasLimit })) {
+      const { group, possible } = plan
+      if (possible.length === 0) {
+        this.#planner.finish(group)
+        continue
+      }
+      const filterColumns = new Set(testsOf(plan.filter).map(test => test.column))
+      const chunks = [...new Set([...filterColumns, ...columns])].map(column => group.chunk(column))
+      const { batchRows, windowRows, rowBytes } = estimateSizes(chunks, group.rowCount, this.#batchBytes)
+      const capped = (rows: number): number => (filterColumns.size > 0 ? Math.min(rows, look) : rows)
+      const cut = cutBatches(plan, () => capped(Math.min(batchRows, slice.batchRows ?? batchRows)), this.#query.isCount)
+      const end = possible[possible.length - 1].end
+      for (const batches of gatherWindows(cut, () => capped(windowRows))) {
+        const [all, uncertain] = [rowsOf(batches), rowsOf(batches.filter(batch => !batch.isCertain))]
+        let bytes = 0
+        for (const column of filterColumns) bytes += group.chunk(column).want(projected.has(column) ? all : uncertain)
+        yield { plan, slice, filterColumns, batches, isLast: all[all.length - 1].end === end, bytes, rowBytes }
+        look *= 4
+      }
+    }
+  }
+
+  async *#filter(windows: AsyncIterable<Window<Candidates>>): AsyncGenerator<Window<Matches>> {
+    for await (const window of windows) {
+      const { plan, filterColumns, slice } = window
+      const batches: Matches[] = []
+      for (const batch of window.batches) {
+        const found = await this.#match(window, batch).catch(error => rethrow(error, slice, batch.rows))
+        batches.push({ ...found, after: { slice, row: batch.rows[batch.rows.length - 1].end, ...this.#quota } })
+        if (this.#quota.take === 0) break
+      }
+      const rows = rowsOf(batches)
+      const chunks = this.#planner.columns
+        .filter(column => !filterColumns.has(column))
+        .map(column => plan.group.chunk(column))
+      const isPartial = slice.end - slice.start < plan.group.rowCount || sizeOf(rows) < sizeOf(rowsOf(window.batches))
+      if (isPartial && rows.length > 0) await Promise.all(chunks.map(chunk => chunk.loadPages()))
+      let bytes = filterColumns.size > 0 ? (sizeOf(rows) * window.rowBytes) / 4 : 0
+      for (const chunk of chunks) bytes += chunk.want(rows)
+      yield { ...window, batches, bytes }
+      if (this.#quota.take === 0) return
+    }
+  }
+
+  async #match({ plan, filterColumns }: Window<Candidates>, batch: Candidates): Promise<Omit<Matches, 'after'>> {
+    const shared = [...this.#planner.projection.leaves.entries()].filter(([, leaf]) => filterColumns.has(leaf.column))
+    if (batch.isCertain && shared.length === 0) {
+      const wanted = spend(this.#quota, batch.rowCount)
+      return { rows: rowsAt(batch.rows, [wanted]), mask: undefined, rowCount: wanted.end - wanted.start, leaves: [] }
+    }
+    const filter = new RowFilter(plan.group, batch)
+    filter.budget.left = this.#allowance(batch.rowCount)
+    try {
+      const selection = await filter.select(batch.isCertain || plan.filter, this.#quota)
+      const leaves: LeafData[] = []
+      this.#filterMaker.output.begin()
+      for (const [index, leaf] of selection.count > 0 ? shared : []) {
+        const buffer = await filter.decode(leaf.column)
+        leaves[index] = take(this.#filterMaker, buffer, leaf, selection, plan.group)
+      }
+      return { ...filter.survivors(selection), leaves }
+    } finally {
+      filter.release()
+    }
+  }
+
+  async #decode({ plan: { group }, slice }: Window<Matches>, matches: Matches): Promise<Batch> {
+    const { projection } = this.#planner
+    const { rows, rowCount, leaves } = matches
+    const decodedCount = sizeOf(rows)
+    const selection = matches.mask && this.#loadSelection(matches.mask)
+    const endsGroup = rows[rows.length - 1].end === group.rowCount
+    this.#budget.left = this.#allowance(decodedCount)
+    this.#maker.output.begin()
+    try {
+      for (let index = 0; index < projection.leaves.length; index++) {
+        if (leaves[index]) continue
+        const leaf = projection.leaves[index]
+        const chunk = group.chunk(leaf.column)
+        const wait = chunk.read(rows, decodedCount, this.#buffer)
+        if (wait) await wait
+        leaves[index] = take(this.#maker, this.#buffer, leaf, selection, group)
+        // The next column then gets the same memory, still in the cache.
+        if (endsGroup) chunk.release()
+      }
+      return { kind: 'batch', rowCount, names: this.#names, columns: projection.assemble(leaves, rowCount) }
+    } catch (error) {
+      return rethrow(error, slice, rows)
+    }
+  }
+
+  #loadSelection(bytes: Uint8Array): Selection {
+    const { heap } = this.#arena
+    const indices = this.#selection.reserve(5 * bytes.length + 64)
+    const mask = indices + 4 * bytes.length + 64
+    heap.u8.set(bytes, mask)
+    return { mask, indices, count: heap.kernels.maskToIndices(mask, bytes.length, indices) }
+  }
+
+  get #batchBytes(): number {
+    const { batchBytes, rowBytes } = this.#planner.file.limits
+    return Math.min(batchBytes, rowBytes)
+  }
+
+  #allowance(rowCount: number): number {
+    return rowCount === 1 ? this.#planner.file.limits.rowBytes : this.#batchBytes
+  }
+}
+
+function take(
+  maker: VectorMaker,
+  buffer: LeafBuffer,
+  leaf: ProjectedLeaf,
+  selection: Selection | undefined,
+  group: RowGroupReader,
+): LeafData {
+  try {
+    if (selection && selection.count < buffer.rowCount) buffer.select(selection)
+    return takeLeafData(maker, buffer, leaf)
+  } catch (error) {
+    throw locate(error, { column: leaf.name, rowGroup: group.index })
+  }
+}
+
+function rethrow(error: unknown, slice: Slice, rows: Range[]): never {
+  throw error instanceof OverBudget ? new Oversized(slice, rows) : locate(error, { rowGroup: slice.rowGroup })
+}

@@ -1,0 +1,84 @@
+import { Projection } from '../../column/read/projection.ts'
+import { Fetcher } from '../../io/fetcher.ts'
+import { mapAhead } from '../../io/read-ahead.ts'
+import { type ReadHeap, readKernels } from '../../kernels/read.ts'
+import type { Column } from '../../schema/tree.ts'
+import { bindCondition, type Filter } from '../predicate/filter.ts'
+import { Plan } from '../prune/plan.ts'
+import { RowGroupReader } from '../row-group.ts'
+import type { StoredFile } from '../stored-file.ts'
+import type { Query, Slice } from './query.ts'
+
+/** How many row groups may have their indexes and Bloom filters in flight. */
+const PLANS_AHEAD = 16
+
+/** All the rows of a file. */
+export function wholeFile({ footer }: StoredFile): Slice[] {
+  return footer.rowGroups.map(({ numRows }, rowGroup) => ({ rowGroup, start: 0, end: numRows }))
+}
+
+/** Plans one run over one file, and owns what the run holds: its requests and its row groups' memory. */
+export class Planner {
+  readonly file: StoredFile
+  readonly fetcher: Fetcher
+  readonly heap: ReadHeap = readKernels.heap()
+  readonly counts: { pages: number }
+  readonly projection: Projection
+  /** The columns of the projection's leaves. */
+  readonly columns: Column[]
+  readonly #query: Query
+  readonly #filter: Filter
+  readonly #groups = new Set<RowGroupReader>()
+  readonly #controller = new AbortController()
+  readonly #onAbort = (): void => this.#controller.abort(this.#query.signal?.reason)
+
+  constructor(file: StoredFile, query: Query) {
+    query.signal?.throwIfAborted()
+    this.file = file
+    this.#query = query
+    this.counts = query.stats
+    this.fetcher = new Fetcher(file.source, this.#controller.signal, query.stats)
+    this.projection = new Projection(query.fields, file.bindings)
+    this.columns = this.projection.leaves.map(leaf => leaf.column)
+    this.#filter = bindCondition(query.condition, file.bindings)
+    query.signal?.addEventListener('abort', this.#onAbort)
+  }
+
+  /** The plan of each of `slices`, in order. Those that statistics rule out come only if `withSkipped`. */
+  plans(slices: readonly Slice[], { withSkipped = false, startsSlowly = false } = {}): AsyncGenerator<[Plan, Slice]> {
+    const refine = async ([plan, slice]: [Plan, Slice]): Promise<[Plan, Slice]> => {
+      this.#groups.add(plan.group)
+      if (this.#query.prunes && typeof plan.filter !== 'boolean') await plan.pruneByIndexes(this.columns)
+      return [plan, slice]
+    }
+    const width = this.fetcher.tailStart === 0 ? 1 : PLANS_AHEAD
+    return mapAhead(this.#byStatistics(slices, withSkipped), refine, width, startsSlowly)
+  }
+
+  /** Gives back the memory of a row group that the run is done with. */
+  finish(group: RowGroupReader): void {
+    group.release()
+    this.#groups.delete(group)
+  }
+
+  /** Cancels the requests in flight. */
+  cancel(): void {
+    this.#query.signal?.removeEventListener('abort', this.#onAbort)
+    if (this.fetcher.tailStart > 0) this.#controller.abort()
+  }
+
+  /** Gives back all memory. No step of the run may be under way. */
+  release(): void {
+    for (const group of this.#groups) this.finish(group)
+  }
+
+  *#byStatistics(slices: readonly Slice[], withSkipped: boolean): Generator<[Plan, Slice]> {
+    for (const slice of slices) {
+      const { rowGroup, start, end } = slice
+      if (start === end) continue
+      const plan = new Plan(new RowGroupReader(this, rowGroup), { start, end }, this.#filter)
+      if (this.#query.prunes) plan.pruneByStatistics()
+      if (withSkipped || plan.filter !== false) yield [plan, slice]
+    }
+  }
+}

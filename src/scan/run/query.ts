@@ -1,0 +1,48 @@
+import type { Range } from '../../bytes.ts'
+import type { VectorOptions } from '../../column/read/vector-maker.ts'
+import type { Traffic } from '../../io/byte-source.ts'
+import type { Field } from '../../schema/types.ts'
+import type { Condition } from '../predicate/parse.ts'
+
+/** What a run has done so far. */
+export interface RunStats extends Traffic {
+  /** Pages decompressed, dictionary pages included. */
+  pages: number
+  /** Rows given to the caller, or counted. */
+  rows: number
+  /** Rows of the input that the run has got past, whether it read them or skipped them. */
+  rowsPassed: number
+}
+
+/** One run of a scan, as each of its files sees it. */
+export interface Query extends VectorOptions {
+  fields: readonly Field[]
+  condition: Condition
+  prunes: boolean
+  /** Whether only the number of rows is wanted, so that a batch can stand for any number of them. */
+  isCount: boolean
+  signal: AbortSignal | undefined
+  stats: RunStats
+}
+
+/** Some rows of a row group. */
+export interface Slice extends Range {
+  rowGroup: number
+  /** A cap on the rows in a batch, where rows have turned out far larger than the footer suggested. */
+  batchRows?: number
+}
+
+/** How many matching rows are yet to be passed over, and how many to be given after those. */
+export interface Quota {
+  skip: number
+  take: number
+}
+
+/** Spends `quota` on `count` matching rows, and returns which of them to give. */
+export function spend(quota: Quota, count: number): Range {
+  const start = Math.min(quota.skip, count)
+  const end = Math.min(count, start + quota.take)
+  quota.skip -= start
+  quota.take -= end - start
+  return { start, end }
+}

@@ -1,0 +1,22 @@
+import { Output } from '../../column/read/output.ts'
+import type { Batch } from '../../column/vector.ts'
+import type { Table } from '../table.ts'
+import { wholeFile } from './planner.ts'
+import { type Query, type Quota, spend } from './query.ts'
+import { readFile } from './read-file.ts'
+
+/** The batches of a table's files in turn, as far as `quota` wants them. It yields nothing at a step without rows. */
+export async function* readTable(table: Table, query: Query, quota: Quota): AsyncGenerator<Batch | undefined> {
+  if (quota.take === 0) return
+  const output = new Output(query.reusesBuffers)
+  for await (const part of table.parts(query, Number.isFinite(quota.take))) {
+    if ('file' in part) {
+      yield* readFile(part.file, part.slices ?? wholeFile(part.file), query, quota, output)
+    } else {
+      const { start, end } = spend(quota, part.matches ? (part.rowCount ?? 0) : 0)
+      query.stats.rowsPassed += part.rowCount ?? 0
+      yield start < end ? { kind: 'batch', rowCount: end - start, names: [], columns: [] } : undefined
+    }
+    if (quota.take === 0) return
+  }
+}

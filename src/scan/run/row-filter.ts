@@ -1,0 +1,134 @@
+import type { Range } from '../../bytes.ts'
+import { LeafBuffer, type Selection } from '../../column/read/leaf-buffer.ts'
+import { bitmapBytes } from '../../column/vector.ts'
+import { Budget } from '../../encoding/decoder.ts'
+import { Arena } from '../../kernels/heap.ts'
+import type { ReadArena, ReadHeap } from '../../kernels/read.ts'
+import type { Column } from '../../schema/tree.ts'
+import type { Filter, NullTest, ValuesTest } from '../predicate/filter.ts'
+import { isJunction } from '../predicate/logic.ts'
+import { matchingEntries, testEntries, testValues } from '../predicate/test-values.ts'
+import { rowsAt } from '../ranges.ts'
+import type { RowGroupReader } from '../row-group.ts'
+import { type Quota, spend } from './query.ts'
+import type { Candidates } from './windows.ts'
+
+/** Skipping costs about as much as decoding this many rows, so shorter gaps are decoded and then dropped. */
+const SHORTEST_SKIP = 256
+
+/** The rows of a batch that matched, as the other columns should read them. */
+export interface Survivors {
+  rows: Range[]
+  /** A byte for each of `rows`, 1 to keep it; absent if all are kept. */
+  mask: Uint8Array | undefined
+  rowCount: number
+}
+
+/** The exact filter on one batch. Each column is decoded at most once, and not at all if the answer is already no. */
+export class RowFilter {
+  readonly budget = new Budget()
+  readonly #arena: ReadArena
+  readonly #heap: ReadHeap
+  readonly #group: RowGroupReader
+  readonly #batch: Candidates
+  readonly #buffers = new Map<Column, LeafBuffer>()
+
+  constructor(group: RowGroupReader, batch: Candidates) {
+    this.#heap = group.heap
+    this.#arena = new Arena(group.heap)
+    this.#group = group
+    this.#batch = batch
+  }
+
+  /** The batch's rows of `column`. */
+  async decode(column: Column): Promise<LeafBuffer> {
+    let buffer = this.#buffers.get(column)
+    if (!buffer) {
+      buffer = new LeafBuffer(this.#arena, this.budget)
+      this.#buffers.set(column, buffer)
+      await this.#group.chunk(column).read(this.#batch.rows, this.#batch.rowCount, buffer)
+    }
+    return buffer
+  }
+
+  /** The rows that pass `filter`, as far as `quota` wants them. */
+  async select(filter: Filter, quota: Quota): Promise<Selection> {
+    const { rowCount } = this.#batch
+    const mask = this.#arena.allocate(rowCount)
+    await this.#evaluate(filter, mask)
+    const indices = this.#arena.allocate(4 * rowCount)
+    const { kernels, u8, i32 } = this.#heap
+    const matchCount = kernels.maskToIndices(mask, rowCount, indices)
+    const { start, end } = spend(quota, matchCount)
+    if (start < end && end - start < matchCount) {
+      u8.fill(0, mask, mask + i32[(indices >> 2) + start])
+      u8.fill(0, mask + i32[(indices >> 2) + end - 1] + 1, mask + rowCount)
+    }
+    return { mask, indices: indices + 4 * start, count: end - start }
+  }
+
+  /** Turns a selection into ranges that leave out its long gaps. */
+  survivors({ mask, indices, count }: Selection): Survivors {
+    const pointer = this.#arena.allocate(8 * Math.ceil(this.#batch.rowCount / SHORTEST_SKIP + 1))
+    const { kernels, u8, i32 } = this.#heap
+    const runs = Array.from({ length: kernels.findRuns(indices, count, SHORTEST_SKIP, pointer) }, (_, i) => {
+      return { start: i32[(pointer >> 2) + 2 * i], end: i32[(pointer >> 2) + 2 * i + 1] }
+    })
+    let length = 0
+    for (const { start, end } of runs) {
+      u8.copyWithin(mask + length, mask + start, mask + end)
+      length += end - start
+    }
+    const rows = rowsAt(this.#batch.rows, runs)
+    return { rows, mask: length > count ? this.#heap.copy(mask, length) : undefined, rowCount: count }
+  }
+
+  release(): void {
+    this.#arena.release()
+  }
+
+  async #evaluate(filter: Filter, mask: number): Promise<void> {
+    const { rowCount } = this.#batch
+    if (typeof filter === 'boolean') {
+      this.#heap.u8.fill(Number(filter), mask, mask + rowCount)
+    } else if (isJunction(filter)) {
+      const isAnd = filter.kind === 'and'
+      const other = this.#arena.region()
+      await this.#evaluate(filter.children[0], mask)
+      for (const child of filter.children.slice(1)) {
+        if (!this.#heap.view(mask, rowCount).includes(isAnd ? 1 : 0)) break
+        await this.#evaluate(child, other.reserve(rowCount))
+        this.#heap.kernels.combineMasks(mask, other.pointer, isAnd, rowCount)
+      }
+      other.release()
+    } else {
+      const buffer = await this.decode(filter.column)
+      if (filter.kind === 'null') this.#testNull(buffer, filter, mask)
+      else this.#testValues(buffer, filter, mask)
+    }
+  }
+
+  #testNull(buffer: LeafBuffer, { level, isNull }: NullTest, mask: number): void {
+    const { definitions, repetitionsOrNone, levelCount } = buffer
+    this.#heap.kernels.markDefined(definitions.data.pointer, repetitionsOrNone, levelCount, level, Number(isNull), mask)
+  }
+
+  #testValues(buffer: LeafBuffer, test: ValuesTest, mask: number): void {
+    const heap = this.#heap
+    const { values, dictionary, definitions, rowCount } = buffer
+    const scratch = new Arena(heap)
+    const dense = values.count < rowCount ? scratch.allocate(values.count) : mask
+    if (dictionary) {
+      const matches = (buffer.hasChunkDictionary ? matchingEntries : testEntries)(heap, dictionary, test)
+      heap.kernels.gather(scratch.load(matches), 1, values.data.pointer, dense, values.count)
+    } else {
+      testValues(heap, values, test, dense)
+    }
+    if (dense !== mask) {
+      const validity = scratch.allocate(bitmapBytes(rowCount))
+      heap.kernels.buildValidity(definitions.data.pointer, 0, rowCount, 0, 0, test.column.maxDefinitionLevel, validity)
+      heap.kernels.spread(dense, 1, validity, mask, rowCount)
+    }
+    scratch.release()
+  }
+}

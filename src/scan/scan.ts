@@ -1,0 +1,185 @@
+import type { BatchSource } from '../column/batch-source.ts'
+import { Converter, checkValueOptions } from '../column/values/index.ts'
+import type { Batch } from '../column/vector.ts'
+import { show, usage } from '../error.ts'
+import type { Metadata } from '../format/metadata.ts'
+import { readKernels } from '../kernels/read.ts'
+import { checkChoice, checkInteger, checkKeys } from '../options.ts'
+import type { Row, Shapes, ValueOptions, Where } from '../schema/row-types.ts'
+import { Schema } from '../schema/schema.ts'
+import { selectColumns } from './columns.ts'
+import type { Explanation } from './explain/explanation.ts'
+import { type Condition, parseWhere } from './predicate/parse.ts'
+import { flatten } from './rows.ts'
+import type { Query, Quota, RunStats } from './run/query.ts'
+import { readTable } from './run/read-table.ts'
+import type { Table } from './table.ts'
+
+/** What to read, and how. */
+export interface ScanOptions<
+  S extends Shapes = Shapes,
+  Columns extends readonly string[] | undefined = readonly string[] | undefined,
+  Values extends ValueOptions | undefined = ValueOptions | undefined,
+> {
+  /** The columns to read, in this order; nested fields by dotted path. Default: all. */
+  columns?: Columns
+  /** The rows to keep. */
+  where?: Where<S>
+  /** How many matching rows to pass over. */
+  offset?: number
+  /** The most matching rows to give. */
+  limit?: number
+  /** Other forms of values than the exact ones. */
+  values?: Values
+  /** With false, no statistics or indexes are used. The result is the same, unless a file's are wrong. */
+  prune?: boolean
+  /** With true, each of `batches()` is good only until the next is asked for. That saves time. */
+  reuseBuffers?: boolean
+  /** Called after each step of a run. `rowCount` is that of the whole input, where it is known. */
+  onProgress?(progress: RunStats & { rowCount: number | undefined }): void
+  /** Cancels a run, which rejects with the signal's reason. */
+  signal?: AbortSignal
+}
+
+const SCAN_OPTIONS = ['columns', 'where', 'offset', 'limit', 'values', 'prune', 'reuseBuffers', 'onProgress', 'signal']
+
+/** Few enough rows that they die young, when collecting them is free. */
+const ROWS_PER_ARRAY = 1024
+
+/** A run over bytes in memory never waits, so with a signal it pauses this often, in milliseconds, to let it fire. */
+const PAUSE_INTERVAL = 50
+
+function checkOptions(options: ScanOptions): void {
+  checkKeys(options, SCAN_OPTIONS, 'scan option')
+  checkInteger('offset', options.offset)
+  checkInteger('limit', options.limit)
+  checkValueOptions(options.values ?? {})
+  checkChoice('prune', options.prune, [true, false])
+  checkChoice('reuseBuffers', options.reuseBuffers, [true, false])
+  const { onProgress, signal } = options
+  if (onProgress !== undefined && typeof onProgress !== 'function') {
+    throw usage(`onProgress must be a function, not ${show(onProgress)}`)
+  }
+  if (signal !== undefined && typeof signal?.throwIfAborted !== 'function') {
+    throw usage(`signal must be an AbortSignal, not ${show(signal)}`)
+  }
+}
+
+/** A query on a file or dataset. It holds nothing open, and can run any number of times, at once too. */
+export class Scan<Result = Row> implements BatchSource, AsyncIterable<Result> {
+  /** The selected columns. */
+  readonly schema: Schema
+  /** The key-value metadata of the input. */
+  readonly metadata: Metadata
+  /** Whether the scan leaves out, or reorders, any of the input's columns or rows. */
+  readonly changes: { columns: boolean; rows: boolean }
+  /** What the latest run has done; undefined before the first. */
+  stats: RunStats | undefined
+  readonly #table: Table
+  readonly #options: ScanOptions
+  readonly #condition: Condition
+
+  /** @internal */
+  constructor(table: Table, options: ScanOptions = {}) {
+    checkOptions(options)
+    const all = table.schema.fields
+    const fields = selectColumns(all, options.columns)
+    const { offset = 0, limit = Number.POSITIVE_INFINITY } = options
+    this.#table = table
+    this.#options = { ...options, values: { ...options.values } }
+    this.#condition = parseWhere(all, options.where)
+    this.schema = fields === all ? table.schema : new Schema(fields)
+    this.metadata = table.metadata
+    this.changes = {
+      columns: fields.length !== all.length || fields.some((field, i) => field !== all[i]),
+      rows: this.#condition !== true || offset > 0 || limit < (table.rowCount ?? Number.POSITIVE_INFINITY),
+    }
+  }
+
+  /** The matching rows, as columns. A batch is bounded in bytes, and never crosses a row group. */
+  batches(): AsyncGenerator<Batch> {
+    return this.#run({ reusesBuffers: this.#options.reuseBuffers ?? false })
+  }
+
+  /** The matching rows, in arrays of about a thousand: the fast way to rows. */
+  async *rowBatches(): AsyncGenerator<Result[]> {
+    const { values = {}, signal } = this.#options
+    const converter = new Converter(values)
+    let rowsBefore = 0
+    for await (const batch of this.#run({ reusesBuffers: true })) {
+      for (let start = 0; start < batch.rowCount; start += ROWS_PER_ARRAY) {
+        signal?.throwIfAborted()
+        const end = Math.min(start + ROWS_PER_ARRAY, batch.rowCount)
+        yield converter.rows(this.schema.fields, batch, start, end, rowsBefore) as Result[]
+      }
+      rowsBefore += batch.rowCount
+    }
+  }
+
+  /** The matching rows, one by one. */
+  [Symbol.asyncIterator](): AsyncIterableIterator<Result> {
+    return flatten(this.rowBatches(), this.#options.signal)
+  }
+
+  /** All the matching rows. */
+  async toArray(): Promise<Result[]> {
+    const all: Result[] = []
+    for await (const rows of this.rowBatches()) for (const row of rows) all.push(row)
+    return all
+  }
+
+  /** How many rows the scan gives. It reads only the filter's columns, and those only where bounds do not settle it. */
+  async count(): Promise<number> {
+    let count = 0
+    for await (const batch of this.#run({ fields: [], isCount: true })) count += batch.rowCount
+    return count
+  }
+
+  /** What the scan would read and skip, and why. It reads indexes, Bloom filters and dictionaries, but no data page. */
+  async explain(): Promise<Explanation> {
+    const [{ explain }] = await Promise.all([import('./explain/explain.ts'), readKernels.load()])
+    return explain(this.#table, this.#query({}), this.#quota())
+  }
+
+  #quota(): Quota {
+    return { skip: this.#options.offset ?? 0, take: this.#options.limit ?? Number.POSITIVE_INFINITY }
+  }
+
+  #query(changes: Partial<Query>): Query {
+    const { prune = true, values, signal } = this.#options
+    return {
+      fields: this.schema.fields,
+      condition: this.#condition,
+      prunes: prune,
+      isCount: false,
+      checksText: values?.string !== 'bytes',
+      reusesBuffers: false,
+      signal,
+      stats: { requests: 0, bytes: 0, pages: 0, rows: 0, rowsPassed: 0 },
+      ...changes,
+    }
+  }
+
+  async *#run(changes: Partial<Query>): AsyncGenerator<Batch> {
+    const { onProgress, signal } = this.#options
+    const query = this.#query(changes)
+    const { stats } = query
+    const report = (): void => onProgress?.({ ...stats, rowCount: this.#table.rowCount })
+    this.stats = stats
+    signal?.throwIfAborted()
+    await readKernels.load()
+    let pausedAt = Date.now()
+    for await (const batch of readTable(this.#table, query, this.#quota())) {
+      if (signal && Date.now() - pausedAt > PAUSE_INTERVAL) {
+        await new Promise(resolve => setTimeout(resolve))
+        pausedAt = Date.now()
+      }
+      signal?.throwIfAborted()
+      stats.rows += batch?.rowCount ?? 0
+      report()
+      if (batch) yield batch
+      signal?.throwIfAborted()
+    }
+    report()
+  }
+}

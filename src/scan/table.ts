@@ -1,0 +1,29 @@
+import type { Metadata } from '../format/metadata.ts'
+import type { Schema } from '../schema/schema.ts'
+import type { Query, Slice } from './run/query.ts'
+import type { StoredFile } from './stored-file.ts'
+
+/** A file to read, or some slices of one. */
+export interface OpenPart {
+  file: StoredFile
+  slices?: readonly Slice[]
+}
+
+/** A file that was ruled out, or whose rows were all counted, without opening it. */
+export interface SettledPart {
+  name: string
+  matches: boolean
+  /** What settled it, such as its partition values. */
+  evidence: string
+  rowCount?: number
+}
+
+/** What a scan reads: one file, or the files of a dataset. */
+export interface Table {
+  readonly schema: Schema
+  readonly metadata: Metadata
+  /** If it is known without opening anything more. */
+  readonly rowCount: number | undefined
+  /** The files in order. With `stopsEarly`, few should be opened ahead. Only a count may settle a file that matches. */
+  parts(query: Query, stopsEarly: boolean): Iterable<OpenPart | SettledPart> | AsyncIterable<OpenPart | SettledPart>
+}
