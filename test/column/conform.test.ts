@@ -166,3 +166,55 @@ describe('vectors', () => {
     expect(() => column(pair, nulls)).toThrow('null in a required field')
   })
 })
+
+describe('vectors of another type', () => {
+  const point = Uint8Array.of(1)
+
+  test.each([
+    [t.int32(), t.int64(), [-1, 2]],
+    [t.int64(), t.uint8(), [255n]],
+    [t.int32(), t.decimal(12, 2), [7]],
+    [t.decimal(4, 1), t.decimal(30, 3), ['-1.5']],
+    [t.decimal(4, 1), t.decimal(9, 1), ['-1.5']],
+    [t.float(), t.double(), [1.5, Number.NaN, -0]],
+    [t.double(), t.float16(), [1.5, Number.NaN, -0]],
+    [t.int96(), t.timestamp('us'), ['9999-12-31T00:00:00.000001Z']],
+    [t.date(), t.timestamp(), ['2026-08-01']],
+    [t.time('ns'), t.time('ms'), ['12:00']],
+    [t.binary(), t.string(), ['é']],
+    [t.string(), t.json(), ['[1]']],
+    [t.fixed(2), t.binary(), ['ab']],
+    [t.binary(), t.geometry(), [point]],
+    [t.list(t.struct({ a: t.int8() })), t.list(t.struct({ b: t.int8().nullable(), a: t.double() })), [[{ a: 1 }]]],
+  ])('%#: convert where that is exact', (from, to, values) => {
+    const expected = vectorOf(to.nullable(), [null, ...values])
+    const converted = column(to.nullable(), vectorOf(from.nullable(), [null, ...values]))
+    expect([converted.type, slotsOf(converted)]).toEqual([expected.type, slotsOf(expected)])
+  })
+
+  test.each([
+    [t.int64(), t.int32(), 2n ** 31n, 'cannot write 2147483648n as int32'],
+    [t.uint32(), t.int32(), 2 ** 31, 'cannot write 2147483648 as int32'],
+    [t.double(), t.float(), 0.1, 'needs no rounding'],
+    [t.int32(), t.float(), 2 ** 24 + 1, 'needs no rounding'],
+    [t.decimal(9, 2), t.decimal(9, 1), '0.01', 'cannot write "0.01"'],
+    [t.decimal(9, 2), t.decimal(3, 2), '10', 'cannot write "10.00"'],
+    [t.decimal(38, 0), t.decimal(20, 0), -(10n ** 20n), 'cannot write "-100000000000000000000"'],
+    [t.timestamp('us'), t.timestamp('ms'), '2026-08-01T00:00:00.000001Z', 'at most 3 digits'],
+    [
+      t.timestamp('us'),
+      t.timestamp('us', { utc: false }),
+      '2026-08-01',
+      'a vector of timestamp(us) as timestamp(us, local)',
+    ],
+    [t.date(), t.string(), '2026-08-01', 'a vector of date as string'],
+    [t.string(), t.decimal(4, 0), '1', 'a vector of string as decimal'],
+    [t.binary(), t.string(), Uint8Array.of(255), 'not UTF-8'],
+    [t.string(), t.json(), 'a', 'JSON text'],
+    [t.string(), t.geometry(), 'POINT (1 2)', 'a vector of string as geometry'],
+    [t.geometry({ crs: 'srid:3857' }), t.geometry(), point, 'geometry("srid:3857") as geometry("OGC:CRS84")'],
+    [t.struct({ a: t.int8() }), t.struct({ b: t.int8().nullable() }), { a: 1 }, 'no field "a"'],
+  ])('%#: are refused where it is not', (from, to, value, text) => {
+    expect(() => column(to, vectorOf(from, [value]))).toThrow(text)
+  })
+})

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from 'vitest'
-import { areOffsets, firstOutside } from '../../src/column/build/scans.ts'
+import { areOffsets, firstOutside, malformedText } from '../../src/column/build/scans.ts'
 import { writeKernels } from '../../src/kernels/write.ts'
 
 beforeAll(() => writeKernels.load())
@@ -29,4 +29,14 @@ test('an offset that falls is found wherever it is', () => {
   expect(areOffsets(offsets, 5000)).toBe(true)
   for (const at of positionsIn(offsets).slice(1))
     expect(areOffsets(offsets.with(at, offsets[at - 1] - 1), 5000)).toBe(false)
+})
+
+test('text is checked across the ends of blocks', () => {
+  for (let shift = 0; shift < 4; shift++) {
+    const data = Buffer.from('a'.repeat(shift) + '😀'.repeat(9000))
+    const vector = { offsets: Int32Array.of(0, data.length, data.length), data, length: 2 }
+    expect(malformedText(vector)).toBeUndefined()
+    for (let at = 32_766; at < 32_772; at++)
+      expect(malformedText({ ...vector, data: data.with(at, 0x61) })(0)).toBe(true)
+  }
 })

@@ -144,9 +144,7 @@ function arbitraryOfType(type: DataType): fc.Arbitrary<unknown> {
         .oneof(signed(64), signed(52))
         .map(ticks => Timestamp.fromEpochNanoseconds(ticks * UNIT_NANOSECONDS[type.unit], type))
     case 'int96':
-      return fc
-        .oneof(signed(73), signed(62))
-        .map(nanoseconds => Timestamp.fromEpochNanoseconds(nanoseconds, { utc: INT96_IS_UTC }))
+      return fc.oneof(signed(73), signed(62)).map(nanoseconds => Timestamp.fromEpochNanoseconds(nanoseconds))
     case 'interval':
       return fc.tuple(unsigned(32), unsigned(32), unsigned(32)).map(([months, days, milliseconds]) => ({
         months: Number(months),
@@ -163,8 +161,6 @@ function arbitraryOfType(type: DataType): fc.Arbitrary<unknown> {
       return arbitraryRow(type.fields)
   }
 }
-
-const INT96_IS_UTC = true
 
 /** Random values of a field, nulls and extremes among them. */
 export function arbitraryValue(field: Field): fc.Arbitrary<unknown> {

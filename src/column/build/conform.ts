@@ -1,5 +1,5 @@
 // A caller's vectors, checked against the fields that they are to fill.
-import { bytesOf, toHex } from '../../bytes.ts'
+import { toHex } from '../../bytes.ts'
 import { quote } from '../../error.ts'
 import {
   type DataType,
@@ -13,12 +13,13 @@ import {
   typeName,
 } from '../../schema/types.ts'
 import { asValidity, firstClearBit, intersectBits } from '../bitmap.ts'
-import { formatDecimal } from '../decimal.ts'
+import { formatDecimal, readSigned } from '../decimal.ts'
 import { sliceVector } from '../slice.ts'
 import { allIndices, takeVector } from '../take.ts'
 import {
   type BinaryVector,
   bitAt,
+  bitmapBytes,
   type DictionaryVector,
   type LeafVector,
   type ListVector,
@@ -31,7 +32,7 @@ import { expectationOf } from './expectations.ts'
 import type { Place } from './place.ts'
 import { unknownName } from './records.ts'
 import { rangeOf } from './scalars.ts'
-import { findSlot, firstOutside, malformedText } from './scans.ts'
+import { findSlot, firstOutside, firstWideOutside, malformedText } from './scans.ts'
 import { checkStructure } from './structure.ts'
 import { buildVector } from './values.ts'
 
@@ -41,29 +42,20 @@ type Among = Uint8Array | null
 /** The types whose arrays can hold more than they do. */
 const NARROW_KINDS = ['int8', 'int16', 'uint8', 'uint16', 'time', 'decimal']
 
-/** Reads the integers of a wide decimal's bytes. */
-function wideIntegers({ values, type }: PrimitiveVector): (slot: number) => bigint {
-  const bytes = values.byteOffset % 8 === 0 ? bytesOf(values) : bytesOf(values).slice()
-  const limbs = new BigUint64Array(bytes.buffer, bytes.byteOffset, bytes.length / 8)
-  const step = widthOf(type) / 8
-  return slot => {
-    let integer = BigInt.asIntN(64, limbs[(slot + 1) * step - 1])
-    for (let i = step - 2; i >= 0; i--) integer = (integer << 64n) | limbs[slot * step + i]
-    return integer
-  }
-}
-
-function checkRange(vector: PrimitiveVector, place: Place, among: Among): void {
-  const { type, values, length } = vector
-  const range = rangeOf(type, widthOf(type))
+function checkRange({ type, values }: PrimitiveVector, place: Place, among: Among): void {
+  const width = widthOf(type)
+  const range = rangeOf(type, width)
   const isWide = values instanceof Uint8Array
-  const integerAt = isWide ? wideIntegers(vector) : (slot: number) => values[slot]
-  const isOutside = (integer: number | bigint): boolean => integer < range[0] || integer > range[1]
-  const slot = isWide ? findSlot(length, among, slot => isOutside(integerAt(slot))) : firstOutside(values, range, among)
+  const slot = isWide ? firstWideOutside(values, width, range, among) : firstOutside(values, range, among)
   if (slot < 0) return
-  if (type.kind === 'time') throw place.misfit(slot, integerAt(slot), type, `a count from 0 to ${range[1]}`)
-  const value = type.kind === 'decimal' ? formatDecimal(integerAt(slot), type.scale) : integerAt(slot)
-  throw place.misfit(slot, value, type, expectationOf(type))
+  const integer = isWide ? readSigned(values.subarray(slot * width, (slot + 1) * width), true) : values[slot]
+  if (type.kind === 'time') throw place.misfit(slot, integer, type, `a count from 0 to ${range[1]}`)
+  throw place.misfit(
+    slot,
+    type.kind === 'decimal' ? formatDecimal(integer, type.scale) : integer,
+    type,
+    expectationOf(type),
+  )
 }
 
 function checkIndices({ indices, dictionary }: DictionaryVector, place: Place, among: Among): void {
@@ -129,7 +121,7 @@ function conform(field: Field, vector: Vector, place: Place, present: Among): Ve
   const { type } = field
   const { length } = vector
   const validity =
-    vector.type.kind === 'null' ? new Uint8Array((length + 7) >>> 3) : asValidity(vector.validity, length)
+    vector.type.kind === 'null' ? new Uint8Array(bitmapBytes(length)) : asValidity(vector.validity, length)
   const missing = validity && !field.nullable ? firstClearBit(validity, length, present) : -1
   if (missing >= 0) throw place.missing(missing)
   if (vector.type.kind === 'null')

@@ -1,10 +1,10 @@
 // Searches of whole arrays for a value that a column cannot hold. A kernel clears the common case, where there is none.
-import { bytesOf, decodeUtf8 } from '../../bytes.ts'
+import { bytesOf, decodeUtf8, viewOf } from '../../bytes.ts'
 import { type WriteArena, writeKernels } from '../../kernels/write.ts'
+import { readSigned } from '../decimal.ts'
 import { type BinaryVector, bitAt, type DictionaryVector, type ValueArray } from '../vector.ts'
 import type { IntegerRange } from './scalars.ts'
 
-type Kernels = WriteArena['heap']['kernels']
 type Integers = ValueArray | DictionaryVector['indices']
 
 /** Blocks of this size are still in the cache when the kernel reads them. */
@@ -26,7 +26,7 @@ function allWithin(array: Integers, [least, greatest]: IntegerRange): boolean {
   if (greatest < least) return array.length === 0
   if (width <= 2 && greatest >= 2 ** (8 * width) - 1) return true
   return writeKernels.run(arena => {
-    const kernels: Kernels = arena.heap.kernels
+    const { kernels } = arena.heap
     const bounds = arena.load(BigInt64Array.of(least, greatest))
     return everyBlock(arena, array, (pointer, count) => {
       if (width === 8) return kernels.allLongsWithin(pointer, count, bounds)
@@ -49,6 +49,25 @@ export function firstOutside(array: Integers, range: IntegerRange, among: Uint8A
   return findSlot(array.length, among, slot => array[slot] < least || array[slot] > greatest)
 }
 
+/** The same for integers of `width` little-endian bytes each. */
+export function firstWideOutside(
+  bytes: Uint8Array,
+  width: number,
+  range: IntegerRange,
+  among: Uint8Array | null,
+): number {
+  const view = viewOf(bytes)
+  const surelyInside = 0.999 * Math.min(Number(range[1]), Number.MAX_VALUE)
+  return findSlot(bytes.length / width, among, slot => {
+    const start = slot * width
+    let rounded = view.getInt32(start + width - 4, true)
+    for (let at = start + width - 8; at >= start; at -= 4) rounded = rounded * 2 ** 32 + view.getUint32(at, true)
+    if (Math.abs(rounded) < surelyInside) return false
+    const integer = readSigned(bytes.subarray(start, start + width), true)
+    return integer < range[0] || integer > range[1]
+  })
+}
+
 /** Whether `offsets` never fall, and lie from 0 to `end`. */
 export function areOffsets(offsets: Int32Array, end: number): boolean {
   if (offsets[0] < 0 || offsets[offsets.length - 1] > end) return false
@@ -57,12 +76,27 @@ export function areOffsets(offsets: Int32Array, end: number): boolean {
 
 const isContinuation = (byte: number): boolean => (byte & 0xc0) === 0x80
 
+function isUtf8(bytes: Uint8Array): boolean {
+  return writeKernels.run(arena => {
+    const region = arena.region()
+    for (let start = 0, end = 0; start < bytes.length; start = end) {
+      // A block takes the rest of its last character, which is at most three bytes.
+      end = Math.min(start + BLOCK_BYTES, bytes.length)
+      for (let i = 0; i < 3 && isContinuation(bytes[end]); i++) end++
+      if (!arena.heap.kernels.isUtf8(region.load(bytes.subarray(start, end)), end - start)) return false
+    }
+    return true
+  })
+}
+
 /** Values are each UTF-8 if they are so together, and none begins inside a character. */
 function areUtf8({ offsets, data, length }: BinaryVector): boolean {
   const used = data.subarray(offsets[0], offsets[length])
   if (allWithin(used, [0n, 0x7fn])) return true
-  for (let slot = 0; slot < length; slot++) if (isContinuation(used[offsets[slot] - offsets[0]])) return false
-  return decodeUtf8(used) !== undefined
+  for (let slot = 0; slot < length; slot++) {
+    if (offsets[slot] < offsets[slot + 1] && isContinuation(data[offsets[slot]])) return false
+  }
+  return isUtf8(used)
 }
 
 /** A test of whether a slot of `vector` is not UTF-8; undefined if every slot is. */

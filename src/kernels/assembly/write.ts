@@ -23,4 +23,5 @@ export {
   widenIndices,
 } from './encode/values'
 export { heapBase } from './memory'
+export { isUtf8 } from './utf8'
 export { allBytesAtMost, allLongsWithin, allShortsAtMost, allWordsWithin, areAscending } from './validate'
