@@ -1,30 +1,22 @@
 import { concatBytes } from '../bytes.ts'
 import type { Compress } from '../codec/compress.ts'
-import { batchFromRows, conformBatch } from '../column/build/index.ts'
 import { copyBatch } from '../column/concat.ts'
 import { byteLengthOf } from '../column/size.ts'
 import { sliceBatch } from '../column/slice.ts'
-import type { Batch } from '../column/vector.ts'
 import type { Metadata } from '../format/metadata.ts'
 import type { Sink } from '../io/sink.ts'
 import type { Piece } from './input.ts'
+import { type Accepted, Intake } from './intake.ts'
 import { FileLayout } from './layout.ts'
 import type { WritePlan } from './plan.ts'
 import { RowBuffer } from './row-buffer.ts'
 import { type EncodedRowGroup, encodeBatches } from './row-group.ts'
-import { checkOrder, type RowKey } from './sort-check.ts'
 
 /** What a finished file holds. */
 export interface WriteSummary {
   rowCount: number
   rowGroupCount: number
   byteLength: number
-}
-
-/** A valid batch. If it is borrowed, its buffers are the caller's, who may change them once it has been added. */
-export interface Accepted {
-  batch: Batch
-  isBorrowed: boolean
 }
 
 /** Parts of the file that are smaller than this are joined, to spare the sink many small writes. */
@@ -45,11 +37,12 @@ export class FileWriter {
   readonly #compressors: readonly Compress[]
   readonly #layout: FileLayout
   readonly #buffer: RowBuffer
-  #lastKey: RowKey | undefined
+  readonly #intake: Intake
 
   constructor(sink: Sink, plan: WritePlan, compressors: readonly Compress[]) {
     this.plan = plan
     this.#sink = sink
+    this.#intake = new Intake(plan)
     this.#compressors = compressors
     this.#layout = new FileLayout(plan.elements)
     this.#buffer = new RowBuffer(plan.rowGroupRows, plan.rowGroupBytes)
@@ -69,19 +62,7 @@ export class FileWriter {
 
   /** Converts and checks the pieces that are to be added next: all of them, or it throws and nothing has changed. */
   accept(pieces: Iterable<Piece>): Accepted[] {
-    const { fields } = this.plan
-    const accepted: Accepted[] = []
-    let firstRow = this.rowCount
-    let lastKey = this.#lastKey
-    for (const piece of pieces) {
-      const isBorrowed = piece.kind === 'batch'
-      const batch = isBorrowed ? conformBatch(fields, piece, firstRow) : batchFromRows(fields, piece.rows, firstRow)
-      lastKey = checkOrder(this.plan, batch, firstRow, lastKey)
-      firstRow += batch.rowCount
-      accepted.push({ batch, isBorrowed })
-    }
-    this.#lastKey = lastKey
-    return accepted
+    return this.#intake.accept(pieces, this.rowCount)
   }
 
   /** Writes the row groups that the batch completes, and keeps the rest of it. */
@@ -99,7 +80,7 @@ export class FileWriter {
 
   /** Ends the row group. An order holds within row groups, so the next row may start it anew. */
   async flush(): Promise<void> {
-    this.#lastKey = undefined
+    this.#intake.restartOrder()
     await this.#writeBuffer()
   }
 

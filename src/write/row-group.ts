@@ -3,12 +3,15 @@ import { type Compress, loadCompressor } from '../codec/compress.ts'
 import type { Batch } from '../column/vector.ts'
 import { locate } from '../error.ts'
 import { writeKernels } from '../kernels/write.ts'
+import type { Field } from '../schema/types.ts'
 import { type EncodedChunk, encodeChunk } from './chunk/encode-chunk.ts'
 import type { ChunkSettings } from './chunk/settings.ts'
 import type { WritePlan } from './plan.ts'
 
 /** A row group that can be placed anywhere in a file of its schema. Plain data. */
 export interface EncodedRowGroup {
+  /** The columns that it was encoded for. */
+  fields: readonly Field[]
   rowCount: number
   /** One for each leaf column, in order. */
   chunks: EncodedChunk[]
@@ -44,5 +47,6 @@ export function encodeBatches(
     }
   })
   const rowCount = batches.reduce((sum, batch) => sum + batch.rowCount, 0)
-  return { rowCount, chunks, sortingColumns: plan.sortingColumns.length > 0 ? plan.sortingColumns : undefined }
+  const sortingColumns = plan.sortingColumns.length > 0 ? plan.sortingColumns : undefined
+  return { fields: plan.fields, rowCount, chunks, sortingColumns }
 }

@@ -6,9 +6,9 @@ import { ParquetError, usage } from '../error.ts'
 import type { Metadata } from '../format/metadata.ts'
 import { openSink, type Sink, type SinkInput } from '../io/sink.ts'
 import { abortable, whenAborted } from '../io/waiting.ts'
+import { firstDifference } from '../schema/difference.ts'
 import type { Shapes } from '../schema/row-types.ts'
 import type { Schema } from '../schema/schema.ts'
-import { childFields, type Field, typeName } from '../schema/types.ts'
 import { FileWriter, type WriteSummary } from './file-writer.ts'
 import { isAtHand, isBatchSource, isRowArray, type Piece, piecesOf, type WriteData } from './input.ts'
 import { addMetadata, inheritMetadata } from './metadata.ts'
@@ -44,17 +44,8 @@ async function findSchema(
   return [inferSchema(head.flatMap(piece => (piece.kind === 'rows' ? piece.rows : []))), head]
 }
 
-function haveSameColumns(a: readonly Field[], b: readonly Field[]): boolean {
-  const isSame = ({ name, nullable, type }: Field, other: Field): boolean =>
-    name === other.name &&
-    nullable === other.nullable &&
-    typeName(type) === typeName(other.type) &&
-    haveSameColumns(childFields(type), childFields(other.type))
-  return a.length === b.length && a.every((field, i) => isSame(field, b[i]))
-}
-
 async function metadataOf(source: BatchSource, { fields }: Schema): Promise<Metadata> {
-  const keepsColumns = haveSameColumns((await source.schema).fields, fields)
+  const keepsColumns = firstDifference((await source.schema).fields, fields) === undefined
   const { columns = false, rows = false } = source.changes ?? {}
   return inheritMetadata(source.metadata ?? new Map(), { columns: columns || !keepsColumns, rows })
 }

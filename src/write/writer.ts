@@ -7,9 +7,10 @@ import { abortable, createQueue, whenAborted } from '../io/waiting.ts'
 import { checkKeys } from '../options.ts'
 import type { Shapes } from '../schema/row-types.ts'
 import type { Schema } from '../schema/schema.ts'
-import { checkRowGroup } from './check-row-group.ts'
-import { type Accepted, FileWriter, type WriteSummary } from './file-writer.ts'
+import { adoptRowGroup } from './adopt.ts'
+import { FileWriter, type WriteSummary } from './file-writer.ts'
 import { isAtHand, piecesAtHand, piecesOf, type WriteData } from './input.ts'
+import type { Accepted } from './intake.ts'
 import { addMetadata, type MetadataInput } from './metadata.ts'
 import { checkWriteOptions, type WriteOptions } from './options.ts'
 import { planWrite } from './plan.ts'
@@ -75,11 +76,10 @@ export class Writer<S extends Shapes = Shapes> {
     return this.#run(() => this.#add(file.accept([batchFromColumns(file.plan.fields, columns, file.rowCount)])))
   }
 
-  /** Ends the current row group, and adds one from `parquetry/low-level` as it is. The writer takes over its bytes. */
+  /** Ends the current row group, and adds one from `parquetry/low-level`, without decoding it. */
   writeRowGroup(rowGroup: EncodedRowGroup): Promise<void> {
     return this.#run(async () => {
-      const checked = checkRowGroup(this.#file.plan, rowGroup)
-      await this.#orAbort(this.#file.addRowGroup(checked))
+      await this.#orAbort(this.#file.addRowGroup(adoptRowGroup(this.#file.plan, rowGroup)))
     })
   }
 

@@ -4,8 +4,8 @@ import { gatherValues, sliceValues, type Values } from '../../encoding/encoder.t
 import { plainLength } from '../../encoding/encoders.ts'
 import { type DirectEncoding, encodersOf } from '../../encoding/value-encoders.ts'
 import type { WriteArena, WriteHeap } from '../../kernels/write.ts'
-import { storedWidthOf } from '../../schema/types.ts'
-import { buildDictionary, compactDictionary, guessDistinctCount } from './dictionary.ts'
+import { type LeafType, storedWidthOf } from '../../schema/types.ts'
+import { buildDictionary, compactDictionary, estimateDistinctCount, guessDistinctCount } from './dictionary.ts'
 import type { PageWriter } from './page-writer.ts'
 import type { ChunkSettings, ValueEncoding } from './settings.ts'
 
@@ -18,6 +18,8 @@ export interface Choice {
 
 /** Below this many values, building a dictionary costs no more than guessing its size. */
 const FEWEST_TO_GUESS = 2048
+/** A guess of fewer distinct values than this share of all is acted on without a closer look. */
+const TRUSTED_GUESS = 1 / 8
 /** A dictionary that is guessed to take more than this share of PLAIN's size is not built. */
 const HOPELESS_SHARE = 0.9
 /** A dictionary that takes less than this share is taken untried. */
@@ -53,25 +55,10 @@ function trySize(heap: WriteHeap, pages: PageWriter, encoding: ValueEncoding, va
 
 const indexBytes = (entryCount: number, count: number): number => (count * Math.ceil(Math.log2(entryCount + 1))) / 8
 
-/** The size in PLAIN of values that may be indexed, and of decimals that are not yet in their stored form. */
-function plainSize(heap: WriteHeap, { column }: ChunkSettings, source: Values | Indexed): number {
-  if ('indices' in source) {
-    const { pointer, count } = source.indices
-    if (source.entries.width === 0)
-      return 4 * count + heap.kernels.sumIndexedLengths(source.entries.pointer, pointer, count)
-    return plainSize(heap, { column } as ChunkSettings, { ...source.entries, count })
-  }
-  return source.count * storedWidthOf(column.type) || plainLength(heap, source)
-}
+/** What a dictionary's size is multiplied by when it is compared with the others. */
+const handicapOf = (dictionaryBytes: number): number => (dictionaryBytes > LARGE_DICTIONARY ? 2 : 1)
 
-/** Whether a dictionary may be the smaller, as far as a sample can tell. */
-function mayRepeat(arena: WriteArena, values: Values, plain: number): boolean {
-  if (values.count < FEWEST_TO_GUESS) return true
-  const distinct = guessDistinctCount(arena, values)
-  return (plain * distinct) / values.count + indexBytes(distinct, values.count) < HOPELESS_SHARE * plain
-}
-
-/** Many readers lack BYTE_STREAM_SPLIT for all but FLOAT and DOUBLE, so it is theirs only when it is asked for. */
+/** Many readers have BYTE_STREAM_SPLIT only for FLOAT and DOUBLE, so other types get it only when it is asked for. */
 function directCandidates({ column: { physicalType }, encoding }: ChunkSettings): DirectEncoding[] {
   if (encoding !== 'smallest') return ['PLAIN']
   const splits = physicalType === 'FLOAT' || physicalType === 'DOUBLE'
@@ -85,6 +72,55 @@ const asChoice = ({ entries, indices }: Indexed): Choice => ({
   dictionary: entries,
 })
 
+/** A chunk's values in the two forms that can be encoded, each made when it is first needed. */
+export class Forms {
+  readonly count: number
+  readonly #arena: WriteArena
+  readonly #source: Values | Indexed
+  readonly #storedWidth: number
+  #direct: Values | undefined
+
+  constructor(arena: WriteArena, type: LeafType, source: Values | Indexed) {
+    this.count = ('indices' in source ? source.indices : source).count
+    this.#arena = arena
+    this.#source = source
+    this.#storedWidth = storedWidthOf(type)
+  }
+
+  direct(): Values {
+    const [arena, source] = [this.#arena, this.#source]
+    this.#direct ??=
+      'indices' in source ? gatherValues(arena.heap, source.entries, source.indices, arena.region()) : source
+    return this.#direct
+  }
+
+  indexed(): Indexed {
+    const source = this.#source
+    return 'indices' in source ? compactDictionary(this.#arena, source) : buildDictionary(this.#arena, source)
+  }
+
+  /** The size in PLAIN of some of these values; by default, of all. */
+  plainSize(values = this.#source): number {
+    const { heap } = this.#arena
+    if (!('indices' in values)) return values.count * this.#storedWidth || plainLength(heap, values)
+    const { pointer, count } = values.indices
+    return 4 * count + heap.kernels.sumIndexedLengths(values.entries.pointer, pointer, count)
+  }
+
+  /** False if a dictionary would be too large, as far as can be told for much less than building it. */
+  mayRepeat(plain: number): boolean {
+    const [source, count] = [this.#source, this.count]
+    if (count < FEWEST_TO_GUESS || ('indices' in source && source.entries.count < count / 4)) return true
+    const isPromising = (distinct: number): boolean => {
+      const dictionaryBytes = (plain * distinct) / count
+      return handicapOf(dictionaryBytes) * (dictionaryBytes + indexBytes(distinct, count)) < HOPELESS_SHARE * plain
+    }
+    const guess = guessDistinctCount(this.#arena, this.direct())
+    if (!isPromising(guess)) return false
+    return guess < count * TRUSTED_GUESS || isPromising(estimateDistinctCount(this.#arena, this.direct()))
+  }
+}
+
 /** The encoding that `settings` ask for, or the smallest of those that they allow. */
 export function chooseEncoding(
   arena: WriteArena,
@@ -92,37 +128,32 @@ export function chooseEncoding(
   source: Values | Indexed,
   pages: PageWriter,
 ): Choice {
-  const { heap } = arena
   const { encoding, column } = settings
-  const direct = (): Values =>
-    'indices' in source ? gatherValues(heap, source.entries, source.indices, arena.region()) : source
-  const index = (): Indexed => ('indices' in source ? compactDictionary(arena, source) : buildDictionary(arena, source))
-  const { count } = 'indices' in source ? source.indices : source
-  if (count === 0) return { encoding: 'PLAIN', values: direct() }
-  if (encoding === 'RLE_DICTIONARY') return asChoice(index())
-  if (encoding !== 'compatible' && encoding !== 'smallest') return { encoding, values: direct() }
+  const forms = new Forms(arena, column.type, source)
+  if (forms.count === 0) return { encoding: 'PLAIN', values: forms.direct() }
+  if (encoding === 'RLE_DICTIONARY') return asChoice(forms.indexed())
+  if (encoding !== 'compatible' && encoding !== 'smallest') return { encoding, values: forms.direct() }
 
-  const plain = plainSize(heap, settings, source)
-  const hasFewEntries = 'indices' in source && source.entries.count < count / 2
-  const isPromising = column.physicalType !== 'BOOLEAN' && (hasFewEntries || mayRepeat(arena, direct(), plain))
-  let indexed = isPromising ? index() : undefined
-  let penalty = 1
-  if (indexed) {
-    const dictionaryBytes = plainSize(heap, settings, indexed.entries)
-    const share = (DICTIONARY_OVERHEAD + dictionaryBytes + indexBytes(indexed.entries.count, count)) / plain
-    if (dictionaryBytes > LARGE_DICTIONARY) penalty = 2
-    if (share >= 1) indexed = undefined
-    else if (encoding === 'compatible' && (share * penalty < CLEAR_SHARE || plain < SMALL_CHUNK))
-      return asChoice(indexed)
+  const plain = forms.plainSize()
+  const choices: Choice[] = []
+  let handicap = 1
+  if (column.physicalType !== 'BOOLEAN' && forms.mayRepeat(plain)) {
+    const indexed = forms.indexed()
+    const dictionaryBytes = forms.plainSize(indexed.entries)
+    const share = (DICTIONARY_OVERHEAD + dictionaryBytes + indexBytes(indexed.entries.count, forms.count)) / plain
+    handicap = handicapOf(dictionaryBytes)
+    const isClear = handicap * share < (plain < SMALL_CHUNK ? 1 : CLEAR_SHARE)
+    if (isClear && encoding === 'compatible') return asChoice(indexed)
+    if (share < 1) choices.push(asChoice(indexed))
   }
-
-  const values = direct()
-  const choices: Choice[] = directCandidates(settings).map(name => ({ encoding: name, values }))
-  if (indexed) choices.push(asChoice(indexed))
+  for (const name of directCandidates(settings)) choices.push({ encoding: name, values: forms.direct() })
   if (choices.length === 1) return choices[0]
-  const sizes = choices.map(({ encoding, values, dictionary }) => {
-    const size = trySize(heap, pages, encoding, values)
-    return dictionary ? penalty * (size + DICTIONARY_OVERHEAD + trySize(heap, pages, 'PLAIN', dictionary)) : size
-  })
+
+  const sizeOf = (name: ValueEncoding, values: Values): number => trySize(arena.heap, pages, name, values)
+  const sizes = choices.map(({ encoding: name, values, dictionary }) =>
+    dictionary
+      ? handicap * (DICTIONARY_OVERHEAD + sizeOf('PLAIN', dictionary) + sizeOf(name, values))
+      : sizeOf(name, values),
+  )
   return choices[sizes.indexOf(Math.min(...sizes))]
 }

@@ -28,16 +28,20 @@ export function usedEntries(arena: WriteArena, entryCount: number): (indices: Va
   }
 }
 
-/** The same values without unused or repeated entries. Each entry is hashed once, however often it is used. */
-export function compactDictionary(arena: WriteArena, { entries, indices }: Indexed): Indexed {
+/** The same values without repeated or unused entries. Each entry is hashed once, however often it is used. */
+export function compactDictionary(arena: WriteArena, source: Indexed): Indexed {
   const { heap } = arena
+  const { entries, indices: merging } = buildDictionary(arena, source.entries)
+  const indices = gatherValues(heap, merging, source.indices, arena.region())
   const used = usedEntries(arena, entries.count)(indices)
-  const distinct = buildDictionary(arena, gatherValues(heap, entries, used, arena.region()))
+  if (used.count === entries.count) return { entries, indices }
   const renumbering = { pointer: arena.allocate(4 * entries.count), count: entries.count, width: 4 }
-  const [table, from, to] = [renumbering.pointer / 4, used.pointer / 4, distinct.indices.pointer / 4]
   const { i32 } = heap
-  for (let i = 0; i < used.count; i++) i32[table + i32[from + i]] = i32[to + i]
-  return { entries: distinct.entries, indices: gatherValues(heap, renumbering, indices, arena.region()) }
+  for (let i = 0; i < used.count; i++) i32[renumbering.pointer / 4 + i32[used.pointer / 4 + i]] = i
+  return {
+    entries: gatherValues(heap, entries, used, arena.region()),
+    indices: gatherValues(heap, renumbering, indices, arena.region()),
+  }
 }
 
 /** A sample of this many times the square root of the count has about 32 equal pairs if each value occurs twice. */
@@ -69,4 +73,16 @@ export function guessDistinctCount(arena: WriteArena, values: Values): number {
   if (repeats === 0) return count
   const population = positions.count ** 2 / (2 * repeats)
   return repeats > positions.count / 2 ? sample.entries.count : -population * Math.expm1(-count / population)
+}
+
+/**
+ * Nearly how many of `values` are distinct, or fewer, from how many bits their hashes set (linear counting).
+ * It looks at every value, but unlike a large dictionary it stays in the cache.
+ */
+export function estimateDistinctCount(arena: WriteArena, { pointer, width, count }: Values): number {
+  const bits = Math.max(10, 32 - Math.clz32(count))
+  const size = 2 ** bits
+  const bitmap = arena.allocate(size / 8)
+  arena.heap.u8.fill(0, bitmap, bitmap + size / 8)
+  return -size * Math.log1p(-arena.heap.kernels.markHashes(pointer, width, count, bitmap, bits) / size)
 }

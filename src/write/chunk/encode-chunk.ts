@@ -51,7 +51,7 @@ export function encodeChunk(settings: ChunkSettings, vectors: readonly Vector[],
       writer.addData(choice.encoding, page)
     }
 
-    const bytes = writer.finish()
+    const bytes = writer.stream.finish()
     const summary = settings.statistics ? summarize(column.type, pages) : undefined
     const encodingStats = encodingStatsOf(settings, choice, pages.length)
     const chunk: EncodedChunk = {
@@ -62,7 +62,7 @@ export function encodeChunk(settings: ChunkSettings, vectors: readonly Vector[],
         pathInSchema: column.path,
         codec: settings.codec,
         numValues: shredded.levelCount,
-        totalUncompressedSize: writer.uncompressedSize,
+        totalUncompressedSize: writer.stream.uncompressedLength,
         totalCompressedSize: bytes.length,
         dataPageOffset: writer.locations[0].offset,
         dictionaryPageOffset: choice.dictionary && 0,

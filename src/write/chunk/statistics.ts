@@ -1,6 +1,6 @@
 // Measures each page of a chunk, and sums the pages up as the chunk's statistics and its column index.
 import type { BoundaryOrder, ColumnIndex, SizeStatistics, Statistics } from '../../../thrift/index.ts'
-import { compareKeys, type Key, keyOf } from '../../column/order.ts'
+import { compareKeys, hasByteKeys, type Key, keyOf } from '../../column/order.ts'
 import { gatherValues, type Values } from '../../encoding/encoder.ts'
 import type { WriteArena, WriteHeap } from '../../kernels/write.ts'
 import type { Column } from '../../schema/tree.ts'
@@ -32,11 +32,16 @@ function histogramOf(
   return Array.from({ length: maxLevel + 1 }, (_, level) => kernels.countLevel(pointer, count, level))
 }
 
-/** The values that decide a page's bounds. Of a dictionary, each entry counts once, unless NaNs must be counted. */
+/** A page soon uses every entry of a dictionary this small, which ends the search for those that it uses. */
+const FEW_ENTRIES = 256
+
+/** The values that decide a page's bounds. */
 function candidateFinder(arena: WriteArena, type: LeafType, dictionary?: Values): (values: Values) => Values {
   if (!dictionary) return values => values
   const region = arena.region()
-  const select = isFloat(type) ? (indices: Values): Values => indices : usedEntries(arena, dictionary.count)
+  // NaNs must be counted, and comparing integers costs less than asking whether each is new.
+  const takesAll = isFloat(type) || (!hasByteKeys(type) && dictionary.count > FEW_ENTRIES)
+  const select = takesAll ? (indices: Values): Values => indices : usedEntries(arena, dictionary.count)
   return indices => gatherValues(arena.heap, dictionary, select(indices), region)
 }
 

@@ -139,3 +139,27 @@ export function distinctIndices(indices: usize, count: usize, size: usize, seen:
   for (let i: usize = 0; i < found; i++) store<u8>(seen + load<usize>(output + (i << 2)), 0)
   return i32(found)
 }
+
+/** A hash of a value's length and of at most 24 of its bytes, which takes no loop. @inline */
+function glance(address: usize, length: usize): u64 {
+  const last = select<usize>(length - 8, 0, length > 8)
+  const ends = leadingBytes(address, length) ^ rotl<u64>(leadingBytes(address + last, length) * GOLDEN_RATIO, 32)
+  const hash = (ends + u64(length)) * GOLDEN_RATIO + leadingBytes(address + (last >> 1), length)
+  return (hash ^ (hash >> 32)) * GOLDEN_RATIO
+}
+
+/**
+ * Sets a bit for each value in a cleared bitmap of `2 ** bits` bits, and returns how many bits are set.
+ * Long values that differ only in bytes that `glance` skips count as one.
+ */
+export function markHashes(values: usize, width: usize, count: usize, bitmap: usize, bits: u32): i32 {
+  let marked = 0
+  for (let i: usize = 0; i < count; i++) {
+    const value = values + i * strideOf(width)
+    const bit = u32(glance(addressOf(value, width), lengthOf(value, width)) >> u64(64 - bits))
+    const word = load<u32>(bitmap + ((bit >> 5) << 2))
+    marked += (~word >> bit) & 1
+    store<u32>(bitmap + ((bit >> 5) << 2), word | (1 << bit))
+  }
+  return marked
+}

@@ -1,0 +1,43 @@
+import { batchFromRows, conformBatch } from '../column/build/index.ts'
+import type { Batch } from '../column/vector.ts'
+import type { Piece } from './input.ts'
+import type { WritePlan } from './plan.ts'
+import { checkOrder, type RowKey } from './sort-check.ts'
+
+/** A valid batch. If it is borrowed, its buffers are the caller's, who may change them once it has been added. */
+export interface Accepted {
+  batch: Batch
+  isBorrowed: boolean
+}
+
+/** Turns a caller's data into batches that have the plan's fields and order. */
+export class Intake {
+  readonly #plan: WritePlan
+  #lastKey: RowKey | undefined
+
+  constructor(plan: WritePlan) {
+    this.#plan = plan
+  }
+
+  /** Accepts all the pieces, or throws and nothing has changed. Errors number the rows from `rowsBefore`. */
+  accept(pieces: Iterable<Piece>, rowsBefore: number): Accepted[] {
+    const { fields } = this.#plan
+    const accepted: Accepted[] = []
+    let firstRow = rowsBefore
+    let lastKey = this.#lastKey
+    for (const piece of pieces) {
+      const isBorrowed = piece.kind === 'batch'
+      const batch = isBorrowed ? conformBatch(fields, piece, firstRow) : batchFromRows(fields, piece.rows, firstRow)
+      lastKey = checkOrder(this.#plan, batch, firstRow, lastKey)
+      firstRow += batch.rowCount
+      accepted.push({ batch, isBorrowed })
+    }
+    this.#lastKey = lastKey
+    return accepted
+  }
+
+  /** Lets the next row sort anywhere. */
+  restartOrder(): void {
+    this.#lastKey = undefined
+  }
+}

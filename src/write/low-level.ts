@@ -1,0 +1,200 @@
+// The writer's steps one by one: values, levels, pages, chunks and row groups.
+import { loadCompressor } from '../codec/compress.ts'
+import { batchFromColumns, type ColumnData } from '../column/build/index.ts'
+import { type Shredded, shred } from '../column/shred.ts'
+import type { Batch } from '../column/vector.ts'
+import { type Encoder, Output, type Values } from '../encoding/encoder.ts'
+import { encodeHybrid, encodeIndices } from '../encoding/encoders.ts'
+import { type DirectEncoding, encodersOf } from '../encoding/value-encoders.ts'
+import { quote, show, usage } from '../error.ts'
+import { type WriteArena, writeKernels } from '../kernels/write.ts'
+import { checkChoice, checkInteger, checkKeys } from '../options.ts'
+import type { InputRow, Shapes } from '../schema/row-types.ts'
+import { Schema } from '../schema/schema.ts'
+import type { Column } from '../schema/tree.ts'
+import { type Field, isLeaf } from '../schema/types.ts'
+import { Forms } from './chunk/choose-encoding.ts'
+import type { EncodedChunk } from './chunk/encode-chunk.ts'
+import { type PageDescription, PageStream } from './chunk/page-stream.ts'
+import { toStored } from './chunk/stored.ts'
+import { isAtHand, piecesAtHand } from './input.ts'
+import { Intake } from './intake.ts'
+import { CODECS, checkWriteOptions, type WriteOptions } from './options.ts'
+import { planWrite } from './plan.ts'
+import { type EncodedRowGroup, encodeBatches, loadCompressors } from './row-group.ts'
+import type { WriterOptions } from './writer.ts'
+
+const batchOf = (field: Field, values: ColumnData): Batch => batchFromColumns([field], { [field.name]: values })
+
+function checkField(field: Field): void {
+  if (typeof field?.type?.kind !== 'string') throw usage(`a field must be one of a schema's fields, not ${show(field)}`)
+}
+
+/** Runs `job` on each leaf column of `field`, shredded. */
+async function forEachLeaf<Result>(
+  field: Field,
+  values: ColumnData,
+  job: (arena: WriteArena, column: Column, shredded: Shredded) => Result,
+): Promise<Result[]> {
+  checkField(field)
+  await writeKernels.load()
+  const plan = planWrite([field], {})
+  const { columns: vectors } = batchOf(plan.fields[0], values)
+  return plan.columns.map(({ column, route }) =>
+    writeKernels.run(arena => job(arena, column, shred(arena, column, route, vectors))),
+  )
+}
+
+async function withLeafValues<Result>(
+  field: Field,
+  values: ColumnData,
+  job: (arena: WriteArena, column: Column, forms: Forms) => Result,
+): Promise<Result> {
+  checkField(field)
+  if (!isLeaf(field.type)) throw usage(`${quote(field.name)} is nested; give one of the fields inside it`)
+  const [result] = await forEachLeaf(field, values, (arena, column, shredded) =>
+    job(arena, column, new Forms(arena, column.type, shredded.values)),
+  )
+  return result
+}
+
+function bytesFrom(arena: WriteArena, encoder: Encoder, values: Values): Uint8Array {
+  const output = new Output(arena)
+  encoder(values, output)
+  return arena.heap.copy(output.pointer, output.length)
+}
+
+function encodeDirectly(arena: WriteArena, column: Column, values: Values, encoding: DirectEncoding): Uint8Array {
+  const encoders = encodersOf(column.physicalType)
+  checkChoice(`the encoding of ${column.physicalType}`, encoding, Object.keys(encoders))
+  return bytesFrom(arena, encoders[encoding] as Encoder, toStored(arena.heap, column.type, values, arena.region()))
+}
+
+/** The values of a leaf field that are not null, as a data page holds them. */
+export function encodeValues(
+  field: Field,
+  values: ColumnData,
+  encoding: DirectEncoding = 'PLAIN',
+): Promise<Uint8Array> {
+  return withLeafValues(field, values, (arena, column, forms) =>
+    encodeDirectly(arena, column, forms.direct(), encoding),
+  )
+}
+
+/** Values in RLE_DICTIONARY. */
+export interface EncodedDictionary {
+  entryCount: number
+  /** The distinct values in PLAIN, as a dictionary page holds them. */
+  entries: Uint8Array
+  /** A bit width and then runs, as a data page holds them. */
+  indices: Uint8Array
+}
+
+/** The values of a leaf field that are not null, as a dictionary and indices into it. */
+export function encodeDictionary(field: Field, values: ColumnData): Promise<EncodedDictionary> {
+  return withLeafValues(field, values, (arena, column, forms) => {
+    const { entries, indices } = forms.indexed()
+    return {
+      entryCount: entries.count,
+      entries: encodeDirectly(arena, column, entries, 'PLAIN'),
+      indices: bytesFrom(arena, encodeIndices, indices),
+    }
+  })
+}
+
+/** The levels of one leaf column. Those whose maximum is 0 are all 0, and pages leave them out. */
+export interface ColumnLevels {
+  column: Column
+  repetitionLevels: Uint8Array
+  definitionLevels: Uint8Array
+}
+
+/** The levels of each leaf column of `field`. */
+export function shredLevels(field: Field, values: ColumnData): Promise<ColumnLevels[]> {
+  return forEachLeaf(field, values, ({ heap }, column, { levelCount, repetitions, definitions }) => {
+    const copy = (levels: number, maxLevel: number): Uint8Array =>
+      maxLevel > 0 ? heap.copy(levels, levelCount) : new Uint8Array(levelCount)
+    return {
+      column,
+      repetitionLevels: copy(repetitions, column.maxRepetitionLevel),
+      definitionLevels: copy(definitions, column.maxDefinitionLevel),
+    }
+  })
+}
+
+/** Integers of `bitWidth` bits in the RLE and bit-packing hybrid, without a length before them. */
+export async function encodeRuns(values: ArrayLike<number>, bitWidth: number): Promise<Uint8Array> {
+  checkInteger('bitWidth', bitWidth ?? null, 0, 32)
+  const words = Uint32Array.from(values, value => {
+    checkInteger(`a value of ${bitWidth} bits`, value ?? null, 0, 2 ** bitWidth - 1)
+    return value
+  })
+  await writeKernels.load()
+  return writeKernels.run(arena => {
+    const input = { pointer: arena.load(words), count: words.length, width: 4 }
+    return bytesFrom(arena, (integers, output) => encodeHybrid(integers, bitWidth, output), input)
+  })
+}
+
+/** A whole page: `header` with the sizes and the CRC filled in, and then `body`, its levels and values, compressed. */
+export async function encodePage(
+  header: PageDescription,
+  body: Uint8Array,
+  options: Pick<WriteOptions, 'compression' | 'compressionLevel' | 'checksums'> = {},
+): Promise<Uint8Array> {
+  checkKeys(options, ['compression', 'compressionLevel', 'checksums'])
+  checkWriteOptions(options)
+  if (!(body instanceof Uint8Array)) throw usage(`a page's body must be a Uint8Array, not ${show(body)}`)
+  checkPageDescription(header, body.length)
+  await writeKernels.load()
+  const compress = await loadCompressor(CODECS[options.compression ?? 'snappy'], options.compressionLevel)
+  return writeKernels.run(arena => {
+    const stream = new PageStream(arena, compress, options.checksums ?? true)
+    stream.body.append(body)
+    stream.add(header)
+    return stream.finish()
+  })
+}
+
+function checkPageDescription(header: PageDescription, bodyLength: number): void {
+  const parts = {
+    DATA_PAGE: 'dataPageHeader',
+    DATA_PAGE_V2: 'dataPageHeaderV2',
+    DICTIONARY_PAGE: 'dictionaryPageHeader',
+  } as const
+  checkChoice("a page's type", header?.type ?? null, Object.keys(parts))
+  const part = parts[header.type as keyof typeof parts]
+  checkKeys(header, ['type', part], 'header field')
+  if (!header[part]) throw usage(`a ${header.type} needs a ${part}`)
+  if (!header.dataPageHeaderV2) return
+  const { repetitionLevelsByteLength: repetitions, definitionLevelsByteLength: definitions } = header.dataPageHeaderV2
+  checkInteger('repetitionLevelsByteLength', repetitions ?? null, 0, bodyLength)
+  checkInteger('definitionLevelsByteLength', definitions ?? null, 0, bodyLength - repetitions)
+}
+
+/** Encodes an array of rows or batches, or one batch, as one row group, whatever its size, for `writer.writeRowGroup`. */
+export async function encodeRowGroup<S extends Shapes = Shapes>(
+  data: Batch | readonly Batch[] | readonly InputRow<NoInfer<S>>[],
+  options: WriterOptions<S>,
+): Promise<EncodedRowGroup> {
+  checkWriteOptions(options ?? {})
+  if (!options?.schema) throw usage('encodeRowGroup needs the schema option')
+  if (!isAtHand(data)) throw usage(`a row group is made from an array or a batch, not ${show(data)}`)
+  const plan = planWrite(options.schema.fields, options)
+  const compressors = await loadCompressors(plan.columns)
+  const batches = new Intake(plan).accept(piecesAtHand(data), 0).map(({ batch }) => batch)
+  if (batches.every(batch => batch.rowCount === 0)) throw usage('a row group needs at least one row')
+  return encodeBatches(plan, batches, compressors)
+}
+
+/** Encodes the values of one top-level field as a chunk for each of its leaf columns. */
+export async function encodeColumnChunks(
+  field: Field,
+  values: ColumnData,
+  options: Omit<WriteOptions, 'schema'> = {},
+): Promise<EncodedChunk[]> {
+  checkField(field)
+  await writeKernels.load()
+  const { chunks } = await encodeRowGroup(batchOf(field, values), { ...options, schema: new Schema([field]) })
+  return chunks
+}
