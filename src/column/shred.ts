@@ -1,6 +1,6 @@
 // From vectors to what a column chunk stores: repetition levels, definition levels, and the values that are not null.
 import { bytesOf } from '../bytes.ts'
-import { SPAN_SIZE, strideOf, type Values } from '../encoding/encoder.ts'
+import { type HeapValues, SPAN_SIZE, strideOf } from '../encoding/encoder.ts'
 import type { Region } from '../kernels/heap.ts'
 import type { WriteArena, WriteHeap } from '../kernels/write.ts'
 import type { Column, SchemaNode } from '../schema/tree.ts'
@@ -21,8 +21,8 @@ export interface Step {
 
 /** Values given as 32-bit indices into `entries`. */
 export interface Indexed {
-  entries: Values
-  indices: Values
+  entries: HeapValues
+  indices: HeapValues
 }
 
 /** A column in the heap. Levels are bytes, and absent where their maximum is 0. */
@@ -31,7 +31,7 @@ export interface Shredded {
   repetitions: number
   definitions: number
   /** As vectors hold them, but a boolean is a byte. Dictionary vectors stay indexed, with their spare entries. */
-  values: Values | Indexed
+  values: HeapValues | Indexed
 }
 
 /** The way to each leaf under `nodes`, in the order of the columns. */
@@ -187,8 +187,8 @@ class ValueBuilder {
   readonly #heap: WriteHeap
   readonly #input: Region
   /** Indices, if there are `#entries`. */
-  readonly #values: Values
-  readonly #entries: Values | undefined
+  readonly #values: HeapValues
+  readonly #entries: HeapValues | undefined
   /** Where each dictionary starts among the entries. */
   readonly #bases = new Map<BinaryVector, number>()
   /** Where the bytes of the next byte arrays go. */
@@ -210,7 +210,7 @@ class ValueBuilder {
     }
   }
 
-  get result(): Values | Indexed {
+  get result(): HeapValues | Indexed {
     return this.#entries ? { entries: this.#entries, indices: this.#values } : this.#values
   }
 
@@ -251,7 +251,7 @@ class ValueBuilder {
 
   /** Returns the index of the first new entry. */
   #addEntries(part: Part<BinaryVector>): number {
-    const entries = this.#entries as Values
+    const entries = this.#entries as HeapValues
     const base = entries.count
     this.#loadSpans(part, entries.pointer + base * SPAN_SIZE)
     entries.count += sizeOf(part)

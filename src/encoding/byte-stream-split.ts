@@ -1,5 +1,6 @@
 import { corrupt } from '../error.ts'
 import type { Decoder, Encoded, Values } from './decoder.ts'
+import type { HeapValues, Output } from './encoder.ts'
 
 /** BYTE_STREAM_SPLIT, for values of any fixed width. */
 export class ByteStreamSplitDecoder implements Decoder {
@@ -29,4 +30,9 @@ export class ByteStreamSplitDecoder implements Decoder {
   finish(): void {
     if (this.#next < this.#valueCount) throw corrupt("a page's byte streams are longer than its values")
   }
+}
+
+/** Appends fixed-width values in BYTE_STREAM_SPLIT. */
+export function encodeByteStreamSplit({ pointer, count, width }: HeapValues, output: Output): void {
+  output.heap.kernels.encodeByteStreamSplit(pointer, width, count, output.extend(count * width))
 }

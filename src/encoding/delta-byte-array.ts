@@ -1,7 +1,8 @@
 import { corrupt } from '../error.ts'
 import type { Region } from '../kernels/heap.ts'
 import { type Encoded, SequentialDecoder, type Values } from './decoder.ts'
-import { DeltaStream } from './delta-binary.ts'
+import { DeltaStream, encodeDeltaBinary } from './delta-binary.ts'
+import { type HeapValues, type Output, SPAN_SIZE } from './encoder.ts'
 
 /** Byte arrays as delta-encoded lengths, and then all their bytes. */
 class ByteArrays {
@@ -96,4 +97,24 @@ export class DeltaByteArrayDecoder extends SequentialDecoder {
     const pointer = this.#previous.reserve(end - start)
     this.page.arena.heap.u8.copyWithin(pointer, start, end)
   }
+}
+
+/** Appends byte arrays in DELTA_LENGTH_BYTE_ARRAY. */
+export function encodeDeltaLengthByteArray({ pointer, count }: HeapValues, output: Output): void {
+  const { kernels } = output.heap
+  output.withScratch(4 * count, lengths => {
+    kernels.lengthsOfSpans(pointer, count, lengths)
+    encodeDeltaBinary({ pointer: lengths, count, width: 4 }, output)
+  })
+  kernels.joinSpans(pointer, count, output.extend(kernels.sumLengths(pointer, count)))
+}
+
+/** Appends byte arrays, of varying or fixed length, in DELTA_BYTE_ARRAY. */
+export function encodeDeltaByteArray({ pointer, count, width }: HeapValues, output: Output): void {
+  output.withScratch((SPAN_SIZE + 4) * count, suffixes => {
+    const prefixLengths = suffixes + SPAN_SIZE * count
+    output.heap.kernels.splitPrefixes(pointer, width, count, prefixLengths, suffixes)
+    encodeDeltaBinary({ pointer: prefixLengths, count, width: 4 }, output)
+    encodeDeltaLengthByteArray({ pointer: suffixes, count, width: 0 }, output)
+  })
 }

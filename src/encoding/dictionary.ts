@@ -1,6 +1,7 @@
 import { corrupt } from '../error.ts'
 import type { Encoded, Values } from './decoder.ts'
-import { damagedRuns, HybridDecoder } from './hybrid.ts'
+import type { HeapValues, Output } from './encoder.ts'
+import { damagedRuns, encodeHybrid, HybridDecoder } from './hybrid.ts'
 
 /** The kernels' status for an index beyond the dictionary. */
 const OUT_OF_RANGE = -2
@@ -26,4 +27,12 @@ export class DictionaryDecoder extends HybridDecoder {
     if (status === OUT_OF_RANGE) throw corrupt(`a page has an index beyond its dictionary of ${size} entries`)
     if (status < 0) throw damagedRuns()
   }
+}
+
+/** Appends 32-bit dictionary indices, in as few bits as they need. Some readers mishandle a width of 0. */
+export function encodeIndices(indices: HeapValues, output: Output): void {
+  const bitWidth = Math.max(1, output.heap.kernels.widestOf(indices.pointer, indices.count))
+  const header = output.extend(1)
+  output.heap.u8[header] = bitWidth
+  encodeHybrid(indices, bitWidth, output)
 }

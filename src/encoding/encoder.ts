@@ -3,7 +3,7 @@ import { Region } from '../kernels/heap.ts'
 import type { WriteArena, WriteHeap } from '../kernels/write.ts'
 
 /** Dense values in the heap. A `width` of 0 means byte arrays, each as a span: its address and its length. */
-export interface Values {
+export interface HeapValues {
   pointer: number
   count: number
   width: number
@@ -16,19 +16,19 @@ export const SPAN_SIZE = 8
 export const strideOf = (width: number): number => width || SPAN_SIZE
 
 /** The values from `start` up to `end`. */
-export function sliceValues({ pointer, width }: Values, start: number, end: number): Values {
+export function sliceValues({ pointer, width }: HeapValues, start: number, end: number): HeapValues {
   return { pointer: pointer + start * strideOf(width), count: end - start, width }
 }
 
 /** A view of one value's bytes, good until the next allocation. */
-export function viewValue(heap: WriteHeap, { pointer, width }: Values, index: number): Uint8Array {
+export function viewValue(heap: WriteHeap, { pointer, width }: HeapValues, index: number): Uint8Array {
   if (width > 0) return heap.view(pointer + index * width, width)
   const span = (pointer + index * SPAN_SIZE) / 4
   return heap.view(heap.i32[span], heap.i32[span + 1])
 }
 
 /** The values that the 32-bit `indices` select, in `region`. */
-export function gatherValues(heap: WriteHeap, values: Values, indices: Values, region: Region): Values {
+export function gatherValues(heap: WriteHeap, values: HeapValues, indices: HeapValues, region: Region): HeapValues {
   const { count } = indices
   const stride = strideOf(values.width)
   const pointer = region.reserve(count * stride)
@@ -88,4 +88,4 @@ export class Output {
 }
 
 /** Appends the encoding of `values`, which are in their stored form, to `output`. */
-export type Encoder = (values: Values, output: Output) => void
+export type Encoder = (values: HeapValues, output: Output) => void

@@ -1,6 +1,7 @@
 import { corrupt, type ParquetError } from '../error.ts'
 import type { ReadArena } from '../kernels/read.ts'
 import type { Decoder, Encoded, Values } from './decoder.ts'
+import type { HeapValues, Output } from './encoder.ts'
 
 /** The room for a kernel's cursor over runs. */
 const CURSOR_BYTES = 32
@@ -46,4 +47,19 @@ export class HybridDecoder implements Decoder {
 /** Booleans in the RLE encoding, which has a length prefix in both page versions. */
 export function rleBooleanDecoder({ arena, start, end }: Encoded): Decoder {
   return new HybridDecoder(arena, start + 4, endOfPrefixedRuns(arena, start, end), 1)
+}
+
+/** Appends bytes or 32-bit integers as runs of `bitWidth` bits each. */
+export function encodeHybrid({ pointer, count, width }: HeapValues, bitWidth: number, output: Output): void {
+  const to = output.room(Math.ceil(count / 8) * (bitWidth + 2))
+  output.length += output.heap.kernels.encodeHybrid(pointer, width, count, bitWidth, to)
+}
+
+/** Appends the runs after their length in bytes, as the levels of version 1 pages and RLE booleans have them. */
+export function encodePrefixedHybrid(values: HeapValues, bitWidth: number, output: Output): void {
+  const start = output.length
+  output.extend(4)
+  encodeHybrid(values, bitWidth, output)
+  const length = output.length - start - 4
+  for (let byte = 0; byte < 4; byte++) output.heap.u8[output.pointer + start + byte] = length >>> (8 * byte)
 }

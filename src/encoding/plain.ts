@@ -1,5 +1,7 @@
 import { corrupt, type ParquetError } from '../error.ts'
+import type { WriteHeap } from '../kernels/write.ts'
 import type { Decoder, Encoded, Values } from './decoder.ts'
+import type { HeapValues, Output } from './encoder.ts'
 
 const endsEarly = (): ParquetError => corrupt("a page's PLAIN values end too soon")
 
@@ -41,4 +43,25 @@ export class PlainDecoder implements Decoder {
     this.#position = arena.heap.kernels.decodePlainByteArrays(this.#position, end, offsets, data, count)
     if (this.#position < 0) throw endsEarly()
   }
+}
+
+/** The bytes that `values` take in PLAIN. */
+export function plainLength({ kernels }: WriteHeap, { pointer, count, width }: HeapValues): number {
+  return width > 0 ? count * width : 4 * count + kernels.sumLengths(pointer, count)
+}
+
+/** Appends `values` in PLAIN. */
+export function encodePlain(values: HeapValues, output: Output): void {
+  const length = plainLength(output.heap, values)
+  if (values.width > 0) output.copy(values.pointer, length)
+  else output.heap.kernels.encodePlainSpans(values.pointer, values.count, output.extend(length))
+}
+
+/** Appends booleans, given as bytes, in PLAIN. */
+export function encodePlainBooleans({ pointer, count }: HeapValues, output: Output): void {
+  const { heap } = output
+  const whole = count >> 3
+  const to = output.extend(Math.ceil(count / 8))
+  heap.kernels.packBytes(pointer, whole, 1, to)
+  heap.u8[to + whole] = heap.view(pointer + 8 * whole, count & 7).reduce((bits, bit, i) => bits | (bit << i), 0)
 }

@@ -3,9 +3,10 @@ import { loadCompressor } from '../codec/compress.ts'
 import { batchFromColumns, type ColumnData } from '../column/build/index.ts'
 import { type Shredded, shred } from '../column/shred.ts'
 import type { Batch } from '../column/vector.ts'
-import { type Encoder, Output, type Values } from '../encoding/encoder.ts'
-import { encodeHybrid, encodeIndices } from '../encoding/encoders.ts'
-import { type DirectEncoding, encodersOf } from '../encoding/value-encoders.ts'
+import { encodeIndices } from '../encoding/dictionary.ts'
+import { type Encoder, type HeapValues, Output } from '../encoding/encoder.ts'
+import { type DirectEncoding, encodersOf } from '../encoding/encoders.ts'
+import { encodeHybrid } from '../encoding/hybrid.ts'
 import { quote, show, usage } from '../error.ts'
 import { type WriteArena, writeKernels } from '../kernels/write.ts'
 import { checkChoice, checkInteger, checkKeys } from '../options.ts'
@@ -58,13 +59,13 @@ async function withLeafValues<Result>(
   return result
 }
 
-function bytesFrom(arena: WriteArena, encoder: Encoder, values: Values): Uint8Array {
+function bytesFrom(arena: WriteArena, encoder: Encoder, values: HeapValues): Uint8Array {
   const output = new Output(arena)
   encoder(values, output)
   return arena.heap.copy(output.pointer, output.length)
 }
 
-function encodeDirectly(arena: WriteArena, column: Column, values: Values, encoding: DirectEncoding): Uint8Array {
+function encodeDirectly(arena: WriteArena, column: Column, values: HeapValues, encoding: DirectEncoding): Uint8Array {
   const encoders = encodersOf(column.physicalType)
   checkChoice(`the encoding of ${column.physicalType}`, encoding, Object.keys(encoders))
   return bytesFrom(arena, encoders[encoding] as Encoder, toStored(arena.heap, column.type, values, arena.region()))

@@ -2,7 +2,7 @@
 import type { SchemaElement, SortingColumn } from '../../thrift/index.ts'
 import { isOrdered } from '../column/order.ts'
 import { routesOf } from '../column/shred.ts'
-import { encodersOf } from '../encoding/value-encoders.ts'
+import { encodersOf } from '../encoding/encoders.ts'
 import { quote, usage } from '../error.ts'
 import { checkChoice, suggest } from '../options.ts'
 import { toSchemaElements, withRequiredKeys } from '../schema/elements.ts'

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { encodeHybrid, encodeIndices } from '../../src/encoding/encoders.ts'
-import { encodersOf } from '../../src/encoding/value-encoders.ts'
+import { encodeIndices } from '../../src/encoding/dictionary.ts'
+import { encodersOf } from '../../src/encoding/encoders.ts'
+import { encodeHybrid } from '../../src/encoding/hybrid.ts'
 import { encoded } from '../support/heap-values.ts'
 import { ByteCursor, randomBits } from '../support/plain-encodings.ts'
 

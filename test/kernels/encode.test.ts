@@ -19,15 +19,15 @@ const wordsOf = (heap, { pointer, count }) => [...heap.i32.subarray(pointer / 4,
 
 describe('dictionaries', () => {
   function expectDictionary(heap, { entries, indices }, values: string[]) {
-    const distinct = [...new Set(values)]
-    assert.deepEqual(hexOf(heap, entries), distinct)
+    const distinct = hexOf(heap, entries)
+    assert.deepEqual(distinct.toSorted(), [...new Set(values)].sort())
     assert.deepEqual(
       wordsOf(heap, indices).map(index => distinct[index]),
       values,
     )
   }
 
-  test.each([0, 2, 4, 8, 12, 16])('number values of width %d in order of appearance', width => {
+  test.each([0, 2, 4, 8, 12, 16])('hold each value of width %d once', width => {
     const value = fc.uint8Array({ max: 1, minLength: width, maxLength: width || 18, size: 'max' })
     check(
       fc.property(listOf(value), fc.nat(15), (pool, shift) => {

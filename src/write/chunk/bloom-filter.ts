@@ -1,6 +1,6 @@
 import { BloomFilterHeader, serialize } from '../../../thrift/index.ts'
 import { concatBytes } from '../../bytes.ts'
-import type { Values } from '../../encoding/encoder.ts'
+import type { HeapValues } from '../../encoding/encoder.ts'
 import type { WriteArena } from '../../kernels/write.ts'
 import { buildDictionary } from './dictionary.ts'
 
@@ -31,7 +31,7 @@ export function bloomBlockCount(distinctCount: number, rate: number): number {
 }
 
 /** A Bloom filter of stored values, with its header, sized from how many of them are distinct. */
-export function buildBloomFilter(arena: WriteArena, { pointer, count, width }: Values, rate: number): Uint8Array {
+export function buildBloomFilter(arena: WriteArena, { pointer, count, width }: HeapValues, rate: number): Uint8Array {
   const { heap } = arena
   const hashes = arena.allocate(8 * count)
   heap.kernels.hashValues(pointer, width, count, hashes)

@@ -1,7 +1,7 @@
 // Bounds as statistics hold them: PLAIN without a length prefix, and shortened where the type allows.
 import { concatBytes, decodeUtf8, encodeUtf8 } from '../../bytes.ts'
 import { hasByteKeys, isOrdered } from '../../column/order.ts'
-import { strideOf, type Values, viewValue } from '../../encoding/encoder.ts'
+import { type HeapValues, strideOf, viewValue } from '../../encoding/encoder.ts'
 import type { Region } from '../../kernels/heap.ts'
 import type { WriteArena, WriteHeap } from '../../kernels/write.ts'
 import { isFloat, type LeafType } from '../../schema/types.ts'
@@ -68,7 +68,7 @@ export function toBound(type: LeafType, value: Uint8Array, end: 'min' | 'max'): 
 function findExtremes(
   { kernels }: WriteHeap,
   type: LeafType,
-  { pointer, width, count }: Values,
+  { pointer, width, count }: HeapValues,
   output: number,
 ): number {
   if (isFloat(type)) return kernels.floatBounds(pointer, width, count, output)
@@ -79,7 +79,7 @@ function findExtremes(
 }
 
 /** Finds the bounds of one run of shredded values of `type` after another. None may be empty. */
-export function boundsFinder(arena: WriteArena, type: LeafType): (values: Values) => Bounds {
+export function boundsFinder(arena: WriteArena, type: LeafType): (values: HeapValues) => Bounds {
   const { heap } = arena
   const [extremes, stored]: Region[] = [arena.region(), arena.region()]
   return values => {

@@ -1,8 +1,8 @@
 // Picks a chunk's encoding by size: from arithmetic where that is clear, and otherwise by compressing samples.
 import type { Indexed } from '../../column/shred.ts'
-import { gatherValues, sliceValues, type Values } from '../../encoding/encoder.ts'
-import { plainLength } from '../../encoding/encoders.ts'
-import { type DirectEncoding, encodersOf } from '../../encoding/value-encoders.ts'
+import { gatherValues, type HeapValues, sliceValues } from '../../encoding/encoder.ts'
+import { type DirectEncoding, encodersOf } from '../../encoding/encoders.ts'
+import { plainLength } from '../../encoding/plain.ts'
 import type { WriteArena, WriteHeap } from '../../kernels/write.ts'
 import { type LeafType, storedWidthOf } from '../../schema/types.ts'
 import { buildDictionary, compactDictionary, estimateDistinctCount, guessDistinctCount } from './dictionary.ts'
@@ -12,8 +12,8 @@ import type { ChunkSettings, ValueEncoding } from './settings.ts'
 /** A chunk's encoding, with what its pages encode: the values, or their indices in `dictionary`. */
 export interface Choice {
   encoding: ValueEncoding
-  values: Values
-  dictionary?: Values
+  values: HeapValues
+  dictionary?: HeapValues
 }
 
 /** Below this many values, building a dictionary costs no more than guessing its size. */
@@ -35,12 +35,12 @@ const SAMPLE_COUNT = 3
 const SAMPLE_BYTES = 16_384
 
 /** How many of `values` it takes to fill `bytes` in PLAIN; at least one, if there is one. */
-export function countToFill(heap: WriteHeap, { pointer, count, width }: Values, bytes: number): number {
+export function countToFill(heap: WriteHeap, { pointer, count, width }: HeapValues, bytes: number): number {
   return width > 0 ? Math.min(count, Math.ceil(bytes / width)) : heap.kernels.spansToFill(pointer, count, bytes)
 }
 
 /** About the size of `values` once encoded and compressed, from a few stretches of them. */
-function trySize(heap: WriteHeap, pages: PageWriter, encoding: ValueEncoding, values: Values): number {
+function trySize(heap: WriteHeap, pages: PageWriter, encoding: ValueEncoding, values: HeapValues): number {
   let compressed = 0
   let sampled = 0
   for (let i = 0, end = 0; i < SAMPLE_COUNT && end < values.count; i++) {
@@ -76,18 +76,18 @@ const asChoice = ({ entries, indices }: Indexed): Choice => ({
 export class Forms {
   readonly count: number
   readonly #arena: WriteArena
-  readonly #source: Values | Indexed
+  readonly #source: HeapValues | Indexed
   readonly #storedWidth: number
-  #direct: Values | undefined
+  #direct: HeapValues | undefined
 
-  constructor(arena: WriteArena, type: LeafType, source: Values | Indexed) {
+  constructor(arena: WriteArena, type: LeafType, source: HeapValues | Indexed) {
     this.count = ('indices' in source ? source.indices : source).count
     this.#arena = arena
     this.#source = source
     this.#storedWidth = storedWidthOf(type)
   }
 
-  direct(): Values {
+  direct(): HeapValues {
     const [arena, source] = [this.#arena, this.#source]
     this.#direct ??=
       'indices' in source ? gatherValues(arena.heap, source.entries, source.indices, arena.region()) : source
@@ -125,7 +125,7 @@ export class Forms {
 export function chooseEncoding(
   arena: WriteArena,
   settings: ChunkSettings,
-  source: Values | Indexed,
+  source: HeapValues | Indexed,
   pages: PageWriter,
 ): Choice {
   const { encoding, column } = settings
@@ -149,7 +149,7 @@ export function chooseEncoding(
   for (const name of directCandidates(settings)) choices.push({ encoding: name, values: forms.direct() })
   if (choices.length === 1) return choices[0]
 
-  const sizeOf = (name: ValueEncoding, values: Values): number => trySize(arena.heap, pages, name, values)
+  const sizeOf = (name: ValueEncoding, values: HeapValues): number => trySize(arena.heap, pages, name, values)
   const sizes = choices.map(({ encoding: name, values, dictionary }) =>
     dictionary
       ? handicap * (DICTIONARY_OVERHEAD + sizeOf('PLAIN', dictionary) + sizeOf(name, values))

@@ -1,10 +1,10 @@
 // A chunk's dictionary: building it, and guessing its size without building it.
 import type { Indexed } from '../../column/shred.ts'
-import { gatherValues, strideOf, type Values } from '../../encoding/encoder.ts'
+import { gatherValues, type HeapValues, strideOf } from '../../encoding/encoder.ts'
 import type { WriteArena } from '../../kernels/write.ts'
 
 /** The distinct values, by their bytes, in order of first appearance, and each value's index among them. */
-export function buildDictionary(arena: WriteArena, { pointer, count, width }: Values): Indexed {
+export function buildDictionary(arena: WriteArena, { pointer, count, width }: HeapValues): Indexed {
   const { kernels } = arena.heap
   const entries = arena.allocate(count * strideOf(width))
   const indices = arena.allocate(4 * count)
@@ -18,7 +18,7 @@ export function buildDictionary(arena: WriteArena, { pointer, count, width }: Va
 }
 
 /** Lists, for one run of indices after another, the entries that each uses. The list lasts until the next call. */
-export function usedEntries(arena: WriteArena, entryCount: number): (indices: Values) => Values {
+export function usedEntries(arena: WriteArena, entryCount: number): (indices: HeapValues) => HeapValues {
   const seen = arena.allocate(entryCount)
   const pointer = arena.allocate(4 * entryCount)
   arena.heap.u8.fill(0, seen, seen + entryCount)
@@ -48,7 +48,7 @@ export function compactDictionary(arena: WriteArena, source: Indexed): Indexed {
 const SAMPLE_FACTOR = 8
 
 /** Ascending positions below `count`, at uneven steps of about `step`, so that no period in the data escapes them. */
-function samplePositions(arena: WriteArena, count: number, step: number): Values {
+function samplePositions(arena: WriteArena, count: number, step: number): HeapValues {
   const most = 2 * Math.ceil(count / step)
   const pointer = arena.allocate(4 * most)
   const { i32 } = arena.heap
@@ -65,7 +65,7 @@ function samplePositions(arena: WriteArena, count: number, step: number): Values
  * About how many of `values` are distinct, from the repeats in a small sample, as in the birthday problem.
  * Where some values are far more common than others, the guess is too low.
  */
-export function guessDistinctCount(arena: WriteArena, values: Values): number {
+export function guessDistinctCount(arena: WriteArena, values: HeapValues): number {
   const { count } = values
   const positions = samplePositions(arena, count, Math.max(1, Math.sqrt(count) / SAMPLE_FACTOR))
   const sample = buildDictionary(arena, gatherValues(arena.heap, values, positions, arena.region()))
@@ -79,7 +79,7 @@ export function guessDistinctCount(arena: WriteArena, values: Values): number {
  * Nearly how many of `values` are distinct, or fewer, from how many bits their hashes set (linear counting).
  * It looks at every value, but unlike a large dictionary it stays in the cache.
  */
-export function estimateDistinctCount(arena: WriteArena, { pointer, width, count }: Values): number {
+export function estimateDistinctCount(arena: WriteArena, { pointer, width, count }: HeapValues): number {
   const bits = Math.max(10, 32 - Math.clz32(count))
   const size = 2 ** bits
   const bitmap = arena.allocate(size / 8)

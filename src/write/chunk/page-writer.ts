@@ -1,8 +1,9 @@
 import type { PageLocation } from '../../../thrift/index.ts'
 import type { Compress } from '../../codec/compress.ts'
-import type { Encoder, Values } from '../../encoding/encoder.ts'
-import { encodeHybrid, encodeIndices, encodePrefixedHybrid } from '../../encoding/encoders.ts'
-import { encodersOf } from '../../encoding/value-encoders.ts'
+import { encodeIndices } from '../../encoding/dictionary.ts'
+import type { Encoder, HeapValues } from '../../encoding/encoder.ts'
+import { encodersOf } from '../../encoding/encoders.ts'
+import { bitWidthOf, encodeHybrid, encodePrefixedHybrid } from '../../encoding/hybrid.ts'
 import type { Region } from '../../kernels/heap.ts'
 import type { WriteArena } from '../../kernels/write.ts'
 import { type PageDescription, PageStream } from './page-stream.ts'
@@ -12,13 +13,11 @@ import { toStored } from './stored.ts'
 /** The whole rows that one data page holds. Levels whose maximum is 0 have a count but no bytes. */
 export interface Page {
   rowCount: number
-  repetitions: Values
-  definitions: Values
+  repetitions: HeapValues
+  definitions: HeapValues
   /** Indices, under RLE_DICTIONARY. */
-  values: Values
+  values: HeapValues
 }
-
-const bitWidthOf = (maxLevel: number): number => 32 - Math.clz32(maxLevel)
 
 /** Encodes the pages of one chunk, one after another. */
 export class PageWriter {
@@ -36,12 +35,12 @@ export class PageWriter {
   }
 
   /** The size of `values` once encoded and compressed. Nothing is written. */
-  measure(encoding: ValueEncoding, values: Values): number {
+  measure(encoding: ValueEncoding, values: HeapValues): number {
     this.#encode(encoding, values)
     return this.stream.measure()
   }
 
-  addDictionary(entries: Values): void {
+  addDictionary(entries: HeapValues): void {
     this.#encode('PLAIN', entries)
     this.stream.add({ type: 'DICTIONARY_PAGE', dictionaryPageHeader: { numValues: entries.count, encoding: 'PLAIN' } })
   }
@@ -87,7 +86,7 @@ export class PageWriter {
     return { type: 'DATA_PAGE_V2', dataPageHeaderV2 }
   }
 
-  #encode(encoding: ValueEncoding, values: Values): void {
+  #encode(encoding: ValueEncoding, values: HeapValues): void {
     const { body } = this.stream
     if (encoding === 'RLE_DICTIONARY') {
       encodeIndices(values, body)

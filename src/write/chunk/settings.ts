@@ -1,6 +1,6 @@
 import type { CompressionCodec } from '../../../thrift/index.ts'
 import type { Step } from '../../column/shred.ts'
-import type { DirectEncoding } from '../../encoding/value-encoders.ts'
+import type { DirectEncoding } from '../../encoding/encoders.ts'
 import type { Column } from '../../schema/tree.ts'
 
 /** An encoding that the writer can give a column's values. */

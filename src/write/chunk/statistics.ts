@@ -1,7 +1,7 @@
 // Measures each page of a chunk, and sums the pages up as the chunk's statistics and its column index.
 import type { BoundaryOrder, ColumnIndex, SizeStatistics, Statistics } from '../../../thrift/index.ts'
 import { compareKeys, hasByteKeys, type Key, keyOf } from '../../column/order.ts'
-import { gatherValues, type Values } from '../../encoding/encoder.ts'
+import { gatherValues, type HeapValues } from '../../encoding/encoder.ts'
 import type { WriteArena, WriteHeap } from '../../kernels/write.ts'
 import type { Column } from '../../schema/tree.ts'
 import { isFloat, type LeafType } from '../../schema/types.ts'
@@ -24,7 +24,7 @@ export interface PageStatistics extends Bounds {
 /** Empty where the other counts say as much. */
 function histogramOf(
   { kernels }: WriteHeap,
-  { pointer, count }: Values,
+  { pointer, count }: HeapValues,
   maxLevel: number,
   impliedUpTo: number,
 ): number[] {
@@ -36,16 +36,20 @@ function histogramOf(
 const FEW_ENTRIES = 256
 
 /** The values that decide a page's bounds. */
-function candidateFinder(arena: WriteArena, type: LeafType, dictionary?: Values): (values: Values) => Values {
+function candidateFinder(
+  arena: WriteArena,
+  type: LeafType,
+  dictionary?: HeapValues,
+): (values: HeapValues) => HeapValues {
   if (!dictionary) return values => values
   const region = arena.region()
   // NaNs must be counted, and comparing integers costs less than asking whether each is new.
   const takesAll = isFloat(type) || (!hasByteKeys(type) && dictionary.count > FEW_ENTRIES)
-  const select = takesAll ? (indices: Values): Values => indices : usedEntries(arena, dictionary.count)
+  const select = takesAll ? (indices: HeapValues): HeapValues => indices : usedEntries(arena, dictionary.count)
   return indices => gatherValues(arena.heap, dictionary, select(indices), region)
 }
 
-function byteCounter(arena: WriteArena, column: Column, dictionary?: Values): (values: Values) => number {
+function byteCounter(arena: WriteArena, column: Column, dictionary?: HeapValues): (values: HeapValues) => number {
   if (column.physicalType !== 'BYTE_ARRAY') return () => 0
   const { heap } = arena
   const region = arena.region()
@@ -60,7 +64,7 @@ function byteCounter(arena: WriteArena, column: Column, dictionary?: Values): (v
 export function pageMeasurer(
   arena: WriteArena,
   { column, statistics }: ChunkSettings,
-  dictionary?: Values,
+  dictionary?: HeapValues,
 ): (page: Page) => PageStatistics {
   const findBounds = statistics && hasBounds(column.type) ? boundsFinder(arena, column.type) : undefined
   const findCandidates = candidateFinder(arena, column.type, dictionary)

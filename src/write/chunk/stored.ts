@@ -1,4 +1,4 @@
-import { SPAN_SIZE, type Values } from '../../encoding/encoder.ts'
+import { type HeapValues, SPAN_SIZE } from '../../encoding/encoder.ts'
 import type { Region } from '../../kernels/heap.ts'
 import type { WriteHeap } from '../../kernels/write.ts'
 import { type LeafType, storedWidthOf } from '../../schema/types.ts'
@@ -7,7 +7,7 @@ import { type LeafType, storedWidthOf } from '../../schema/types.ts'
  * Shredded values as Parquet stores them. Only decimals in byte arrays differ: they stay little-endian integers, which
  * hash and compare faster, until they are encoded. Their stored form goes to `region`.
  */
-export function toStored(heap: WriteHeap, type: LeafType, values: Values, region: Region): Values {
+export function toStored(heap: WriteHeap, type: LeafType, values: HeapValues, region: Region): HeapValues {
   if (type.kind !== 'decimal' || type.physical.startsWith('INT')) return values
   const { pointer, count, width } = values
   const length = storedWidthOf(type)
