@@ -1,0 +1,1 @@
+export { day, hour, month, type PartitionKey, type Transform, year } from './transforms.ts'
