@@ -131,7 +131,13 @@ type TypeValue<Type, V, Paths extends string> = Type extends { kind: 'struct'; f
   : Type extends { kind: 'list'; element: infer Element }
     ? ValueOf<Element, V, Paths>[]
     : Type extends { kind: 'map'; key: infer Key; value: infer Value }
-      ? When<V, 'map', 'object', Record<string, ValueOf<Value, V>>, Map<ValueOf<Key, V>, ValueOf<Value, V>>>
+      ? When<
+          V,
+          'map',
+          'object',
+          Record<string, ValueOf<Value, V, Paths>>,
+          Map<ValueOf<Key, V>, ValueOf<Value, V, Paths>>
+        >
       : Type extends { kind: 'timestamp'; unit: infer Unit; utc: infer Utc }
         ? Instant<V, AutoInstant<Unit, Utc>>
         : Type extends { kind: infer Kind extends keyof LeafValues<V> }
@@ -159,15 +165,15 @@ export type RowOf<
 
 type PathsInside<Type> = Type extends { kind: 'struct'; fields: infer S }
   ? Paths<S>
-  : Type extends { kind: 'list'; element: infer Element }
-    ? PathsInside<TypeOf<Element>>
+  : Type extends { element: infer Inner } | { value: infer Inner }
+    ? PathsInside<TypeOf<Inner>>
     : never
 
 type Paths<S> = string extends keyof S
   ? string
   : { [Name in keyof S & string]: Name | `${Name}.${PathsInside<TypeOf<S[Name]>>}` }[keyof S & string]
 
-/** A name that `columns` accepts: a column, or a field of a struct or of a list of structs, by its dotted path. */
+/** A name that `columns` accepts: a column, or a struct's field by its dotted path, which passes through lists and maps. */
 export type ColumnPath<S extends Shapes | Shaped> = Paths<Unwrapped<S>>
 
 // Rows that are written
