@@ -1,4 +1,5 @@
 // From objects to an array of values for each property.
+import { compileFunction } from '../../compile.ts'
 import { quote, show } from '../../error.ts'
 import { isRecord } from '../../objects.ts'
 import { suggest } from '../../options.ts'
@@ -26,7 +27,7 @@ const MOST_COMPILED_FIELDS = 200
 const FEWEST_COMPILED_RECORDS = 100
 
 /** With each name in the code, a property is read as an offset. Counting keys shows that none is unknown. */
-function compile(names: readonly string[]): QuickSplit {
+function compile(names: readonly string[]): QuickSplit | undefined {
   const each = (code: (i: number) => string, separator = '\n'): string => names.map((_, i) => code(i)).join(separator)
   // JSON text is a JavaScript string literal.
   const body = `${each(i => `const c${i} = columns[${i}]`)}
@@ -42,22 +43,17 @@ for (; slot < records.length; slot++) {
   ${each(i => `c${i}[slot] = v${i}`)}
 }
 return slot`
-  return new Function('records', 'columns', body) as QuickSplit
+  return compileFunction('records, columns', body)
 }
 
-const compiled = /* @__PURE__ */ new WeakMap<readonly Field[], QuickSplit>()
-let canCompile = true
+const compiled = /* @__PURE__ */ new WeakMap<readonly Field[], QuickSplit | undefined>()
 
 function quickSplitOf(fields: readonly Field[], names: readonly string[], recordCount: number): QuickSplit | undefined {
-  if (compiled.has(fields) || !canCompile || recordCount < FEWEST_COMPILED_RECORDS) return compiled.get(fields)
-  // A name such as `constructor` would read what every object inherits.
-  if (names.length > MOST_COMPILED_FIELDS || names.length === 0 || names.some(name => name in Object.prototype))
-    return undefined
-  try {
-    compiled.set(fields, compile(names))
-  } catch {
-    // A Content-Security-Policy forbids it, and would report every further attempt.
-    canCompile = false
+  if (!compiled.has(fields) && recordCount >= FEWEST_COMPILED_RECORDS) {
+    // A name such as `constructor` would read what every object inherits.
+    const isSuited =
+      names.length > 0 && names.length <= MOST_COMPILED_FIELDS && !names.some(name => name in Object.prototype)
+    compiled.set(fields, isSuited ? compile(names) : undefined)
   }
   return compiled.get(fields)
 }

@@ -1,3 +1,4 @@
+import { compileFunction } from '../../compile.ts'
 import type { Field } from '../../schema/types.ts'
 
 /** Makes `count` objects, each with a property from each of `columns`. */
@@ -13,14 +14,14 @@ export function setProperty(object: Record<string, unknown>, key: string, value:
 }
 
 /** An object literal gives every row its final shape at once, five times faster than a loop over the names. */
-function compile(names: string[]): ObjectMaker {
+function compile(names: string[]): ObjectMaker | undefined {
   // JSON text is a JavaScript string literal. Only as a computed key does `__proto__` make a property.
   const keys = names.map(name => (name === '__proto__' ? '["__proto__"]' : JSON.stringify(name)))
   const body = `${names.map((_, i) => `const c${i} = columns[${i}]`).join('\n')}
 const objects = new Array(count)
 for (let i = 0; i < count; i++) objects[i] = { ${keys.map((key, i) => `${key}: c${i}[i]`).join(', ')} }
 return objects`
-  return new Function('columns', 'count', body) as ObjectMaker
+  return compileFunction('columns, count', body)
 }
 
 function interpret(names: string[]): ObjectMaker {
@@ -32,16 +33,8 @@ function interpret(names: string[]): ObjectMaker {
     })
 }
 
-let canCompile = true
-
 function create(names: string[]): ObjectMaker {
-  try {
-    if (canCompile && names.length <= MOST_COMPILED_FIELDS) return compile(names)
-  } catch {
-    // A Content-Security-Policy forbids it, and would report every further attempt.
-    canCompile = false
-  }
-  return interpret(names)
+  return (names.length <= MOST_COMPILED_FIELDS ? compile(names) : undefined) ?? interpret(names)
 }
 
 const byList = /* @__PURE__ */ new WeakMap<readonly Pick<Field, 'name'>[], ObjectMaker>()
