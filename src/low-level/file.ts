@@ -1,0 +1,126 @@
+// The parts of a file, fetched from any source.
+import type { ColumnIndex, OffsetIndex } from '../../thrift/index.ts'
+import type { Range } from '../bytes.ts'
+import { corrupt, locate } from '../error.ts'
+import { BLOOM_HEADER_BYTES } from '../format/bloom-filter.ts'
+import { type Footer, footerLength, MAGIC, TRAILER_LENGTH } from '../format/footer.ts'
+import { ChunkBuffer } from '../io/chunk-buffer.ts'
+import { Fetcher, LARGEST_REQUEST } from '../io/fetcher.ts'
+import { fetchFooter } from '../io/footer.ts'
+import { openSource, SOURCE_OPTIONS, type Source, type SourceOptions } from '../io/source.ts'
+import { readKernels } from '../kernels/read.ts'
+import { type Limits, pastLimit, resolveLimits } from '../limits.ts'
+import { checkInteger, checkKeys } from '../options.ts'
+import type { LimitOptions } from './job.ts'
+import { type ChunkLayout, FileLayout } from './layout.ts'
+import { type Page, walkPages } from './pages.ts'
+import {
+  type BloomFilter,
+  measureBloomFilter,
+  parseBloomFilter,
+  parseColumnIndex,
+  parseOffsetIndex,
+} from './statistics.ts'
+
+/** How a footer is read. */
+export interface ReadFooterOptions extends SourceOptions, LimitOptions {
+  /** Cancels this read, and all later ones from the file. */
+  signal?: AbortSignal
+}
+
+/** A parsed footer, and the source that it came from. The bytes that it gives must not be changed. */
+export class RawFile extends FileLayout {
+  /** The file's length in bytes. */
+  readonly size: number
+  /** Where the footer is, without the eight bytes after it. */
+  readonly footerRange: Range
+  readonly #fetcher: Fetcher
+  readonly #limits: Limits
+
+  /** @internal */
+  constructor(fetcher: Fetcher, footer: Footer, limits: Limits) {
+    super(footer, limits)
+    const { size, tail } = fetcher.source
+    this.size = size
+    this.footerRange = { start: size - TRAILER_LENGTH - footerLength(tail, size), end: size - TRAILER_LENGTH }
+    this.#fetcher = fetcher
+    this.#limits = limits
+  }
+
+  /** The bytes in `range`. Reads that are made in the same tick are merged where they lie close together. */
+  async read(range: Range): Promise<Uint8Array> {
+    checkInteger("a range's start", range?.start ?? null, Number.MIN_SAFE_INTEGER)
+    checkInteger("a range's end", range.end ?? null, Number.MIN_SAFE_INTEGER)
+    this.#fetcher.signal?.throwIfAborted()
+    return this.#fetcher.read(range)
+  }
+
+  /** The pages of a chunk, fetched a few megabytes at a time. */
+  async *pages(chunk: ChunkLayout): AsyncGenerator<Page> {
+    const bytes = new ChunkBuffer(this.#fetcher)
+    const { start, end } = chunk.range
+    try {
+      if (start < end && (start < MAGIC.length || start >= this.size)) {
+        throw corrupt('the column chunk lies outside the file, which is damaged or cut short')
+      }
+      for (const step of walkPages(bytes, { start, end: Math.min(end, this.size) }, this.#limits)) {
+        this.#fetcher.signal?.throwIfAborted()
+        if ('header' in step) yield step
+        else await bytes.load(step, Math.min(step.start + LARGEST_REQUEST, end))
+      }
+    } catch (error) {
+      throw this.#located(error, chunk)
+    }
+  }
+
+  /** A chunk's offset index, if it has one. */
+  offsetIndex(chunk: ChunkLayout): Promise<OffsetIndex | undefined> {
+    return this.#readPart(chunk, chunk.offsetIndexOffset, chunk.offsetIndexLength, parseOffsetIndex)
+  }
+
+  /** A chunk's column index, if it has one. */
+  columnIndex(chunk: ChunkLayout): Promise<ColumnIndex | undefined> {
+    return this.#readPart(chunk, chunk.columnIndexOffset, chunk.columnIndexLength, parseColumnIndex)
+  }
+
+  /** A chunk's whole Bloom filter, if it has one. */
+  async bloomFilter(chunk: ChunkLayout): Promise<BloomFilter | undefined> {
+    const { bloomFilterOffset: start = 0, bloomFilterLength } = chunk.metaData
+    const headerLength = Math.min(BLOOM_HEADER_BYTES, this.size - start)
+    const length =
+      bloomFilterLength || (await this.#readPart(chunk, start, headerLength, measureBloomFilter))?.byteLength
+    return this.#readPart(chunk, start, length, parseBloomFilter)
+  }
+
+  async #readPart<Part>(
+    chunk: ChunkLayout,
+    start: number | undefined,
+    length: number | undefined,
+    parse: (bytes: Uint8Array) => Part,
+  ): Promise<Part | undefined> {
+    if (!start || !length) return undefined
+    try {
+      if (length > this.#limits.footerBytes) throw pastLimit(this.#limits, 'footerBytes', `an index of ${length} bytes`)
+      return parse(await this.read({ start, end: start + length }))
+    } catch (error) {
+      throw this.#located(error, chunk)
+    }
+  }
+
+  #located(error: unknown, { column, rowGroup }: ChunkLayout): unknown {
+    return locate(error, { file: this.#fetcher.source.name, column: column.path.join('.'), rowGroup })
+  }
+}
+
+/** Reads the footer of anything that `open` takes. Unlike `open`, it does not check the footer against itself. */
+export async function readFooter(source: Source, options: ReadFooterOptions = {}): Promise<RawFile> {
+  checkKeys(options, ['limits', 'signal', ...SOURCE_OPTIONS])
+  const limits = resolveLimits(options.limits)
+  const [opened] = await Promise.all([openSource(source, options, options.signal), readKernels.load()])
+  const fetcher = new Fetcher(opened, options.signal)
+  try {
+    return new RawFile(fetcher, await fetchFooter(fetcher, limits), limits)
+  } catch (error) {
+    throw locate(error, { file: opened.name })
+  }
+}

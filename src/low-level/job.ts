@@ -1,0 +1,34 @@
+// What the low-level functions share: checked arguments, and bounded memory.
+import { Budget, OverBudget } from '../encoding/decoder.ts'
+import { show, usage } from '../error.ts'
+import { type ReadArena, readKernels } from '../kernels/read.ts'
+import { type Limits, pastLimit, resolveLimits } from '../limits.ts'
+import { checkKeys } from '../options.ts'
+
+/** The option of functions that allocate what their input tells them to. */
+export interface LimitOptions {
+  /** Changes to the default limits. */
+  limits?: Partial<Limits>
+}
+
+/** The limits that `options` asks for. */
+export function limitsOf(options: LimitOptions): Limits {
+  checkKeys(options, ['limits'])
+  return resolveLimits(options.limits)
+}
+
+/** Refuses what is not a `Uint8Array`. */
+export function checkBytes(bytes: Uint8Array): void {
+  if (!(bytes instanceof Uint8Array)) throw usage(`bytes must be a Uint8Array, not ${show(bytes)}`)
+}
+
+/** Runs `job`, which may decode as much as a page may hold. */
+export function decodeWithin<Result>(limits: Limits, job: (arena: ReadArena, budget: Budget) => Result): Result {
+  const budget = new Budget()
+  budget.left = limits.pageBytes
+  try {
+    return readKernels.run(arena => job(arena, budget))
+  } catch (error) {
+    throw error instanceof OverBudget ? pastLimit(limits, 'pageBytes', 'what a page decodes to') : error
+  }
+}
