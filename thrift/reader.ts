@@ -9,7 +9,7 @@ const truncated = (): ThriftError => new ThriftError('it ends too soon', true)
 
 /** A cursor over bytes in Thrift's compact protocol. */
 export class CompactReader {
-  readonly bytes: Uint8Array
+  bytes: Uint8Array
   position: number
 
   constructor(bytes: Uint8Array, position = 0) {
@@ -106,29 +106,46 @@ export class CompactReader {
     }
   }
 
-  /** Passes over a struct. Opening a wide file spends its time here, so the commonest fields are handled in line. */
+  /**
+   * Passes over a struct. Scanning a wide file spends much time here, so all that Parquet's structs hold is handled in
+   * one loop, without recursion: a struct, or a list of them, only adds to the stops that are awaited.
+   */
   skipStruct(depth = 0): void {
     const { bytes } = this
+    const end = bytes.length
     let at = this.position
-    while (at < bytes.length) {
+    for (let stops = 1; stops > 0; ) {
+      if (at >= end) throw truncated()
       const header = bytes[at++]
-      const wire = header & 15
       if (header === Wire.STOP) {
-        this.position = at
-        return
+        stops--
+        continue
       }
-      if (header < 16) while (at < bytes.length && bytes[at++] >= 0x80);
-      if (wire === Wire.I32 || wire === Wire.I64) {
-        while (at < bytes.length && bytes[at++] >= 0x80);
+      // Past the end a byte is undefined, which ends each of these loops and fails each comparison.
+      if (header < 16) while (bytes[at++] >= 0x80);
+      const wire = header & 15
+      if (wire === Wire.I64 || wire === Wire.I32) {
+        while (bytes[at++] >= 0x80);
       } else if (wire === Wire.BINARY && bytes[at] < 0x80) {
         at += 1 + bytes[at]
+      } else if (wire === Wire.STRUCT) {
+        stops++
       } else if (wire !== Wire.TRUE && wire !== Wire.FALSE) {
-        this.position = at
-        this.skip(wire, depth)
-        at = this.position
+        const element = wire === Wire.LIST && bytes[at] < 0xf0 ? bytes[at] & 15 : Wire.STOP
+        if (element === Wire.STRUCT) {
+          stops += bytes[at++] >> 4
+        } else if (element === Wire.I32 || element === Wire.I64) {
+          for (let left = bytes[at++] >> 4; left > 0; ) if (!(bytes[at++] >= 0x80)) left--
+        } else if (element === Wire.BINARY && bytes[at] >> 4 === 1 && bytes[at + 1] < 0x80) {
+          at += 2 + bytes[at + 1]
+        } else {
+          this.position = at
+          this.skip(wire, depth)
+          at = this.position
+        }
       }
     }
-    throw truncated()
+    this.position = at
   }
 
   #skipElement(wire: number, depth: number): void {

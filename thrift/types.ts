@@ -1,6 +1,7 @@
 // Thrift's types as values. One declaration gives a struct its reader, its writer and its TypeScript type.
 import type { CompactReader } from './reader.ts'
-import { ThriftError, Wire } from './wire.ts'
+import { type Member, structReader } from './struct-reader.ts'
+import { familyOf, ThriftError, Wire } from './wire.ts'
 import type { CompactWriter } from './writer.ts'
 
 /** How values of one Thrift type are read and written. */
@@ -64,12 +65,6 @@ export function enumeration<const Name extends string>(names: readonly Name[]): 
   }
 }
 
-/** Wire types that are read alike share a family: writers confuse the integer widths, and the two booleans. */
-function familyOf(wire: number): number {
-  if (wire === Wire.I16 || wire === Wire.I64) return Wire.I32
-  return wire === Wire.FALSE ? Wire.TRUE : wire
-}
-
 /** A list of `element`. */
 export function list<Value>(element: ThriftType<Value>): ThriftType<Value[]> {
   const family = familyOf(element.wire)
@@ -111,45 +106,19 @@ export interface StructType<Fields extends Declarations> extends ThriftType<Stru
   readonly fields: Fields
 }
 
-interface Member {
-  name: string
-  id: number
-  type: ThriftType<unknown>
-  family: number
-  /** A bit of its own if the field is required, else 0. */
-  required: number
-}
-
 /** A struct, or a union: a struct whose fields are all optional. Unknown and mistyped fields are skipped. */
 export function struct<const Fields extends Declarations>(fields: Fields): StructType<Fields> {
   const members = Object.entries(fields)
-    .map(([name, [id, type, optional]], index): Member => {
-      return { name, id, type, family: familyOf(type.wire), required: optional ? 0 : 1 << index }
+    .map(([name, [id, type, optional]], index): Member<ThriftType<unknown>> => {
+      return { name, id, type, required: optional ? 0 : 1 << index }
     })
     .sort((a, b) => a.id - b.id)
-  const byId = Array.from({ length: (members.at(-1)?.id ?? 0) + 1 }, (_, id) => members.find(each => each.id === id))
-  const allRequired = members.reduce((bits, member) => bits | member.required, 0)
-  return {
+  const self: StructType<Fields> = {
     wire: Wire.STRUCT,
     fields,
-    read(reader) {
-      const value: Record<string, unknown> = {}
-      let missing = allRequired
-      let id = 0
-      for (let header = reader.byte(); header !== Wire.STOP; header = reader.byte()) {
-        const wire = header & 15
-        id = header < 16 ? reader.integer() : id + (header >> 4)
-        const member = id < byId.length ? byId[id] : undefined
-        if (member?.family === familyOf(wire)) {
-          value[member.name] = wire <= Wire.FALSE ? wire === Wire.TRUE : member.type.read(reader)
-          missing &= ~member.required
-        } else {
-          reader.skip(wire)
-        }
-      }
-      if (missing) throw new ThriftError(`it lacks ${members.find(member => member.required & missing)?.name}`)
-      return value as StructValue<Fields>
-    },
+    read: structReader(members, faster => {
+      self.read = faster
+    }),
     write(writer, value) {
       let previousId = 0
       for (const { name, id, type } of members) {
@@ -162,6 +131,7 @@ export function struct<const Fields extends Declarations>(fields: Fields): Struc
       writer.byte(Wire.STOP)
     },
   }
+  return self
 }
 
 /** A view of a struct with only some of its fields. Skipping a field is far cheaper than building it. */

@@ -26,3 +26,9 @@ export class ThriftError extends Error {
     this.truncated = truncated
   }
 }
+
+/** Wire types that are read alike share a family: writers confuse the integer widths, and there are two booleans. */
+export function familyOf(wire: number): number {
+  if (wire === Wire.I16 || wire === Wire.I64) return Wire.I32
+  return wire === Wire.FALSE ? Wire.TRUE : wire
+}

@@ -10,6 +10,8 @@ import { list, pick, struct, type ThriftType, type ValueOf } from '../../thrift/
 import { Wire } from '../../thrift/wire.ts'
 import { type Range, viewOf } from '../bytes.ts'
 import { corrupt, unsupported } from '../error.ts'
+import type { Region } from '../kernels/heap.ts'
+import { type ReadHeap, readKernels } from '../kernels/read.ts'
 import { type Metadata, toMetadata } from './metadata.ts'
 import { parse } from './parse.ts'
 
@@ -19,22 +21,49 @@ export const MAGIC = 'PAR1'
 /** The footer's length and the magic, which end a file. */
 export const TRAILER_LENGTH = 8
 
-/** A struct that is skipped, and reads as its position so that it can be parsed when it is asked for. */
-const Deferred: ThriftType<number> = {
-  wire: Wire.STRUCT,
+interface LoadedFooter {
+  heap: ReadHeap
+  data: number
+  positions: Region
+}
+
+/** The footer that is being parsed, as a kernel sees it. Parsing is synchronous, so there is only ever one. */
+let loaded: LoadedFooter | undefined
+
+/** A list of structs that are skipped, and read as their positions, so that each can be parsed when it is asked for. */
+const Deferred: ThriftType<Int32Array> = {
+  wire: Wire.LIST,
   read(reader) {
-    const { position } = reader
-    reader.skipStruct()
-    return position
+    const { heap, data, positions } = loaded as LoadedFooter
+    const count = reader.listLength(reader.byte())
+    const first = positions.reserve(4 * count + 4) >> 2
+    heap.i32[first] = reader.position
+    for (let found = 0; ; heap.i32[first + ++found] = reader.position) {
+      found += heap.kernels.findStructs(data, reader.bytes.length, 4 * (first + found), count - found)
+      reader.position = heap.i32[first + found]
+      if (found === count) return heap.i32.slice(first, first + count)
+      reader.skipStruct()
+    }
   },
   write() {},
 }
 
-const LazyRowGroup = struct({ ...RowGroup.fields, columns: [RowGroup.fields.columns[0], list(Deferred)] })
+const LazyRowGroup = struct({ ...RowGroup.fields, columns: [RowGroup.fields.columns[0], Deferred] })
 const LazyFileMetaData = struct({
   ...FileMetaData.fields,
   rowGroups: [FileMetaData.fields.rowGroups[0], list(LazyRowGroup)],
 })
+
+function parseLazily(bytes: Uint8Array): ValueOf<typeof LazyFileMetaData> {
+  return readKernels.run(arena => {
+    loaded = { heap: arena.heap, data: arena.load(bytes), positions: arena.region() }
+    try {
+      return parse(LazyFileMetaData, bytes, 'the footer')
+    } finally {
+      loaded = undefined
+    }
+  })
+}
 
 const PlaceMetaData = pick(
   ColumnMetaData,
@@ -81,11 +110,11 @@ export class Footer {
   readonly createdBy: string | undefined
   readonly columnOrders: ColumnOrder[] | undefined
   readonly #bytes: Uint8Array
-  readonly #chunkPositions: number[][]
+  readonly #chunkPositions: Int32Array[]
 
   /** Parses a footer without its trailer. It keeps `bytes`. */
   constructor(bytes: Uint8Array) {
-    const parsed = parse(LazyFileMetaData, bytes, 'the footer')
+    const parsed = parseLazily(bytes)
     this.version = parsed.version
     this.schema = parsed.schema
     this.numRows = parsed.numRows

@@ -1,5 +1,6 @@
 import { locate } from '../error.ts'
 import { Footer, footerLength, TRAILER_LENGTH } from '../format/footer.ts'
+import { readKernels } from '../kernels/read.ts'
 import { type Limits, pastLimit } from '../limits.ts'
 import type { Fetcher } from './fetcher.ts'
 
@@ -10,7 +11,8 @@ export async function fetchFooter(fetcher: Fetcher, limits: Limits): Promise<Foo
     const length = footerLength(source.tail, source.size)
     if (length > limits.footerBytes) throw pastLimit(limits, 'footerBytes', `a footer of ${length} bytes`)
     const end = source.size - TRAILER_LENGTH
-    return new Footer(await fetcher.read({ start: end - length, end }))
+    const [bytes] = await Promise.all([fetcher.read({ start: end - length, end }), readKernels.load()])
+    return new Footer(bytes)
   } catch (error) {
     throw locate(error, { file: source.name })
   }

@@ -149,7 +149,6 @@ export class Arena<Kernels = unknown> {
   }
 
   release(): void {
-    for (const region of this.#regions) region.release()
-    this.#regions.length = 0
+    while (this.#regions.length > 0) this.#regions.pop()?.release()
   }
 }

@@ -151,6 +151,7 @@ export class ChunkReader implements Chunk {
   /** Gives back the memory of the dictionary and the current page. Nothing more may be read. */
   release(): void {
     this.#reader?.release()
+    this.#reader = undefined
   }
 
   /** Runs `step` until it asks for no more bytes. */

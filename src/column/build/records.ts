@@ -1,5 +1,5 @@
 // From objects to an array of values for each property.
-import { compileFunction } from '../../compile.ts'
+import { compileFunction } from '../../../thrift/compile.ts'
 import { quote, show } from '../../error.ts'
 import { isRecord } from '../../objects.ts'
 import { suggest } from '../../options.ts'

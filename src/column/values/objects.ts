@@ -1,4 +1,4 @@
-import { compileFunction } from '../../compile.ts'
+import { compileFunction } from '../../../thrift/compile.ts'
 import type { Field } from '../../schema/types.ts'
 
 /** Makes `count` objects, each with a property from each of `columns`. */

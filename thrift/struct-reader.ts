@@ -1,0 +1,76 @@
+// Reading a struct straight into its object: by its table of members at first, and once it is busy, by compiled code.
+import { compileFunction } from './compile.ts'
+import type { CompactReader } from './reader.ts'
+import { familyOf, ThriftError, Wire } from './wire.ts'
+
+type Read<Value> = (reader: CompactReader) => Value
+
+/** A field of a struct. */
+export interface Member<Type = { wire: number; read: Read<unknown> }> {
+  name: string
+  id: number
+  type: Type
+  /** A bit of its own if the field is required, else 0. */
+  required: number
+}
+
+/** Compiling takes about as long as this many reads by the table. */
+const BUSY = 500
+
+const requiredOf = (members: Member[]): number => members.reduce((bits, member) => bits | member.required, 0)
+
+function lacking(members: Member[], missing: number): ThriftError {
+  return new ThriftError(`it lacks ${members.find(member => member.required & missing)?.name}`)
+}
+
+function readByTable(members: Member[], reader: CompactReader): Record<string, unknown> {
+  const value: Record<string, unknown> = {}
+  let missing = requiredOf(members)
+  for (let id = 0, header = reader.byte(); header !== Wire.STOP; header = reader.byte()) {
+    const wire = header & 15
+    id = header < 16 ? reader.integer() : id + (header >> 4)
+    const member = members.find(each => each.id === id)
+    if (member && familyOf(member.type.wire) === familyOf(wire)) {
+      value[member.name] = wire <= Wire.FALSE ? wire === Wire.TRUE : member.type.read(reader)
+      missing &= ~member.required
+    } else {
+      reader.skip(wire)
+    }
+  }
+  if (missing) throw lacking(members, missing)
+  return value
+}
+
+/** The same loop, with a case for each member. Its text comes from our declarations alone, never from a file. */
+function compileReader<Value>(members: Member[]): Read<Value> | undefined {
+  const cases = members.map(({ name, id, type, required }, i) => {
+    const read = type.wire === Wire.TRUE ? `wire === ${Wire.TRUE}` : `type${i}.read(reader)`
+    return `case ${id}: if (familyOf(wire) !== ${familyOf(type.wire)}) break
+      value.${name} = ${read}; missing &= ${~required}; continue`
+  })
+  const body = `const [${members.map((_, i) => `type${i}`)}] = members.map(member => member.type)
+  return reader => {
+    const value = {}
+    let missing = ${requiredOf(members)}
+    for (let id = 0, header = reader.byte(); header !== ${Wire.STOP}; header = reader.byte()) {
+      const wire = header & 15
+      id = header < 16 ? reader.integer() : id + (header >> 4)
+      switch (id) { ${cases.join('\n')} }
+      reader.skip(wire)
+    }
+    if (missing) throw lacking(members, missing)
+    return value
+  }`
+  type Factory = (members: Member[], family: typeof familyOf, lack: typeof lacking) => Read<Value>
+  return compileFunction<Factory>('members, familyOf, lacking', body)?.(members, familyOf, lacking)
+}
+
+/** The reader of a struct with `members`. It calls `replace` once, when it has a faster one to take its place. */
+export function structReader<Value>(members: Member[], replace: (faster: Read<Value>) => void): Read<Value> {
+  let readCount = 0
+  return reader => {
+    const faster = ++readCount === BUSY ? compileReader<Value>(members) : undefined
+    if (faster) replace(faster)
+    return readByTable(members, reader) as Value
+  }
+}
