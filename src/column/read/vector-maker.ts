@@ -32,6 +32,13 @@ export interface VectorOptions {
   reusesBuffers: boolean
 }
 
+/** How many of a buffer's entries reach the definition level `level`. */
+function countDefined({ heap, column, definitions, values, levelCount }: LeafBuffer, level: number): number {
+  if (level === 0 || values.count === levelCount) return levelCount
+  if (level === column.maxDefinitionLevel) return values.count
+  return heap.kernels.countAtLeast(definitions.data.pointer, levelCount, level)
+}
+
 /** Makes the vectors of one batch after another. It leaves a `LeafBuffer` as it found it. */
 export class VectorMaker {
   readonly output: Output
@@ -55,40 +62,33 @@ export class VectorMaker {
   slots(buffer: LeafBuffer, node: SchemaNode): Slots {
     const { kernels } = this.#heap
     const { definitionLevel, repetitionLevel, slotLevel, field } = node
-    const { levelCount, repetitionsOrNone: repetitions } = buffer
+    const { levelCount, column } = buffer
     const definitions = buffer.definitions.data.pointer
-    const isFull = buffer.values.count === levelCount
-    const slots: Slots = { length: buffer.rowCount, validity: null, offsets: undefined }
+    // In the innermost list, every entry that has an element begins a slot.
+    const repetitions = repetitionLevel < column.maxRepetitionLevel ? buffer.repetitions.data.pointer : 0
+    const present = countDefined(buffer, slotLevel)
+    const hasNulls = countDefined(buffer, definitionLevel) < present
+    const slots: Slots = { length: present, validity: null, offsets: undefined }
     if (field.type.kind === 'list' || field.type.kind === 'map') {
       const offsets = this.#spread.reserve(4 * (repetitionLevel === 0 ? buffer.rowCount : levelCount) + 4)
-      const element = definitionLevel + 1
-      slots.length = kernels.buildOffsets(
+      // A level that every entry reaches is as good as 0, which the kernel does not test.
+      const [slot, element] = buffer.values.count === levelCount ? [0, 0] : [slotLevel, definitionLevel + 1]
+      slots.length = kernels.buildOffsets(definitions, repetitions, levelCount, repetitionLevel, slot, element, offsets)
+      slots.offsets = this.#take(offsets, 4 * slots.length + 4, Int32Array)
+    }
+    if (hasNulls || (repetitions && !slots.offsets)) {
+      const bitmap = this.#bitmap.reserve(bitmapBytes(levelCount))
+      const { buildValidity } = kernels
+      slots.length = buildValidity(
         definitions,
         repetitions,
         levelCount,
         repetitionLevel,
         slotLevel,
-        element,
-        offsets,
+        definitionLevel,
+        bitmap,
       )
-      slots.offsets = this.#take(offsets, 4 * slots.length + 4, Int32Array)
-      if (isFull || definitionLevel === slotLevel) return slots
-    } else if (isFull && repetitionLevel === buffer.column.maxRepetitionLevel) {
-      slots.length = levelCount
-      return slots
-    }
-    const bitmap = this.#bitmap.reserve(bitmapBytes(levelCount))
-    slots.length = kernels.buildValidity(
-      definitions,
-      repetitions,
-      levelCount,
-      repetitionLevel,
-      slotLevel,
-      definitionLevel,
-      bitmap,
-    )
-    if (kernels.countBits(bitmap, slots.length) < slots.length) {
-      slots.validity = this.#take(bitmap, bitmapBytes(slots.length), Uint8Array)
+      if (hasNulls) slots.validity = this.#take(bitmap, bitmapBytes(slots.length), Uint8Array)
     }
     return slots
   }

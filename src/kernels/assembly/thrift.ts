@@ -33,10 +33,11 @@ function findStructEnd(at: usize, end: usize): usize {
     if (at >= end) return 0
     const header = u32(load<u8>(at++))
     const wire = header & 15
-    if (header === 0) {
+    if (header < 16) {
+      if (header > 0) return 0
       stops--
-    } else if (header < 16) {
-      return 0
+    } else if (wire - I16 <= I64 - I16) {
+      at = afterVarint(at)
     } else if (wire === STRUCT) {
       stops++
     } else if (wire === LIST) {

@@ -12,7 +12,16 @@ export function widenDecimals(
   output: usize,
   count: u32,
 ): i32 {
-  for (let i: u32 = 0; i < count; i++) {
+  let i: u32 = 0
+  if (ASC_FEATURE_SIMD && width === 8 && storedWidth - 1 < 8) {
+    // Each value's first eight bytes, reversed, put it at the top of its lane. The shift down extends its sign.
+    const first = i8x16(7, 6, 5, 4, 3, 2, 1, 0, 7, 6, 5, 4, 3, 2, 1, 0)
+    const reversal = i8x16.add(first, i64x2.replace_lane(i8x16.splat(i8(storedWidth)), 0, 0))
+    for (; i + 2 <= count; i += 2, data += 2 * storedWidth, output += 16) {
+      v128.store(output, i64x2.shr_s(v128.swizzle(v128.load(data), reversal), 64 - 8 * storedWidth))
+    }
+  }
+  for (; i < count; i++) {
     const length = storedWidth ? storedWidth : load<u32>(offsets + (i << 2), 4) - load<u32>(offsets + (i << 2))
     const sign = length ? i64(load<i8>(data)) >> 63 : 0
     let left = length

@@ -41,6 +41,30 @@ export function joinPrefixes(
   count: u32,
 ): i32 {
   let output = data + load<u32>(offsets)
+  if (ASC_FEATURE_SIMD) {
+    // Reading back what was just stored stalls, so the first 32 bytes of the value before stay in two vectors.
+    const lanes = i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
+    let first = v128.load(previous)
+    let second = v128.load(previous, 16)
+    for (; count > 0; count--, prefixLengths += 4, offsets += 4) {
+      const prefixLength = load<u32>(prefixLengths)
+      const suffixLength = load<u32>(offsets, 4)
+      if (prefixLength > previousLength) return MALFORMED
+      const shared = min<u32>(prefixLength, 32)
+      const distance = i8x16.sub(lanes, i8x16.splat(i8(shared)))
+      first = v128.bitselect(first, v128.load(suffixes - shared), i8x16.lt_s(distance, i8x16.splat(0)))
+      second = v128.bitselect(second, v128.load(suffixes - shared, 16), i8x16.lt_s(distance, i8x16.splat(-16)))
+      previousLength = prefixLength + suffixLength
+      v128.store(output, first)
+      v128.store(output, second, 16)
+      if (prefixLength > 32) copyOverrunning(output + 32, previous + 32, prefixLength - 32)
+      if (previousLength > 32) copyOverrunning(output + prefixLength, suffixes, suffixLength)
+      suffixes += suffixLength
+      previous = output
+      output += previousLength
+      store<u32>(offsets, output - data, 4)
+    }
+  }
   for (let i: u32 = 0; i < count << 2; i += 4) {
     const prefixLength = load<u32>(prefixLengths + i)
     const suffixLength = load<u32>(offsets + i, 4)

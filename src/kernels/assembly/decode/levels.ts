@@ -16,52 +16,58 @@ function within(at: u32, count: u32): u32 {
   return count - at >= 16 ? 0xffff : (1 << (count - at)) - 1
 }
 
-/** How many of `count` levels equal `maximum`. A level above it is malformed. */
-export function countAtMaximum(levels: usize, count: u32, maximum: u32): i32 {
+/** Whether `countAtLeast` last saw a level above its `least`. */
+let exceeded = false
+
+/** How many of `count` levels are at least `least`. */
+export function countAtLeast(levels: usize, count: u32, least: u32): u32 {
   const end = levels + count
-  let found: i32 = 0
-  if (ASC_FEATURE_SIMD) {
-    const wanted = i8x16.splat(i8(maximum))
-    let largest = wanted
+  let found: u32 = 0
+  exceeded = false
+  if (ASC_FEATURE_SIMD && count >= 32) {
+    const floor = i8x16.splat(i8(least))
+    let tops = i8x16.splat(0)
     while (levels + 32 <= end) {
       // A match is -1, so subtracting counts it. A byte lane can count 127 steps of two.
       let counts = i8x16.splat(0)
       for (const stop = min(end - 31, levels + 127 * 32); levels < stop; levels += 32) {
         const a = v128.load(levels)
         const b = v128.load(levels, 16)
-        counts = i8x16.sub(counts, i8x16.add(i8x16.eq(a, wanted), i8x16.eq(b, wanted)))
-        largest = i8x16.max_u(largest, i8x16.max_u(a, b))
+        counts = i8x16.sub(counts, i8x16.add(i8x16.ge_u(a, floor), i8x16.ge_u(b, floor)))
+        tops = i8x16.max_u(tops, i8x16.max_u(a, b))
       }
       let sums = i32x4.extadd_pairwise_i16x8_u(i16x8.extadd_pairwise_i8x16_u(counts))
       sums = i32x4.add(sums, i32x4.shuffle(sums, sums, 2, 3, 0, 1))
       found += i32x4.extract_lane(sums, 0) + i32x4.extract_lane(sums, 1)
     }
-    if (v128.any_true(v128.xor(largest, wanted))) return MALFORMED
+    exceeded = v128.any_true(i8x16.gt_u(tops, floor))
   }
   for (; levels < end; levels++) {
     const level = u32(load<u8>(levels))
-    if (level > maximum) return MALFORMED
-    found += i32(level === maximum)
+    if (level > least) exceeded = true
+    found += u32(level >= least)
   }
   return found
+}
+
+/** How many of `count` levels equal `maximum`. A level above it is malformed. */
+export function countAtMaximum(levels: usize, count: u32, maximum: u32): i32 {
+  const found = countAtLeast(levels, count, maximum)
+  return exceeded ? MALFORMED : found
 }
 
 let rowsFound: u32 = 0
 
 /** How many of `count` entries come before the start of one row more than `rowCount`. `lastRowCount` then tells. */
 export function measureRows(repetitions: usize, count: u32, rowCount: u32): u32 {
+  rowsFound = count - countAtLeast(repetitions, count, 1)
+  if (rowsFound <= rowCount) return count
+  rowsFound = rowCount
   let left = rowCount
   for (let at: u32 = 0; at < count; at += 16) {
     let starts = ~atLeast(repetitions + at, 1) & within(at, count)
-    for (; starts; starts &= starts - 1) {
-      if (left === 0) {
-        rowsFound = rowCount
-        return at + ctz(starts)
-      }
-      left--
-    }
+    for (; starts; starts &= starts - 1) if (left-- === 0) return at + ctz(starts)
   }
-  rowsFound = rowCount - left
   return count
 }
 
@@ -119,8 +125,11 @@ export function buildOffsets(
 ): u32 {
   let slotCount: u32 = 0
   let elementCount: u32 = 0
+  // Where no entry repeats anything deeper, as in any list of plain values, its level need not be looked at.
+  countAtLeast(repetitions, count, repetition + 1)
+  const deeper = exceeded ? repetitions : 0
   for (let at: u32 = 0; at < count; at += 16) {
-    const elements = slotsAt(definitions, repetitions, at, count, repetition + 1, elementLevel)
+    const elements = slotsAt(definitions, deeper, at, count, repetition + 1, elementLevel)
     for (let slots = slotsAt(definitions, repetitions, at, count, repetition, slotLevel); slots; slots &= slots - 1) {
       const before = (slots & (0 - slots)) - 1
       store<u32>(output + (slotCount++ << 2), elementCount + popcnt(elements & before))
@@ -129,13 +138,4 @@ export function buildOffsets(
   }
   store<u32>(output + (slotCount << 2), elementCount)
   return slotCount
-}
-
-/** How many bits are set in a bitmap of `length` bits, whose last byte is clear beyond them. */
-export function countBits(bitmap: usize, length: u32): u32 {
-  const end = bitmap + ((length + 7) >> 3)
-  let count: u32 = 0
-  for (; bitmap + 8 <= end; bitmap += 8) count += u32(popcnt(load<u64>(bitmap)))
-  for (; bitmap < end; bitmap++) count += popcnt<u32>(load<u8>(bitmap))
-  return count
 }
