@@ -1,0 +1,92 @@
+// A CSV file as runs of rows, each split into columns of cells.
+import { corrupt } from '../error.ts'
+import { countOf, type Input, type Progress } from './input.ts'
+import { findLayout, type Layout } from './layout.ts'
+import type { CsvOptions } from './options.ts'
+import { type Cell, isBlank, splitRecords } from './split.ts'
+
+/** A run of rows. The first of a file may have none. */
+export interface Block {
+  layout: Layout
+  rowCount: number
+  columns: Cell[][]
+  /** The line on which a row starts, counted from 1. */
+  lineOf(row: number): number
+}
+
+const BLOCK_LENGTH = 2 ** 16
+
+/** A wide file gets longer blocks, so that each has enough rows to repay the making of its vectors. */
+const blockLength = ({ names }: Layout): number => Math.min(Math.max(BLOCK_LENGTH, 1024 * names.length), 2 ** 22)
+
+function ragged(line: number, count: number, { names, dialect }: Layout, isFirst: boolean): Error {
+  const cause =
+    count > names.length
+      ? `a field that holds ${JSON.stringify(dialect.delimiter)} must be in quotes`
+      : 'every row needs all of them'
+  const advice = isFirst
+    ? '; if the table starts further down or has another delimiter, set the skipLines or delimiter option'
+    : ''
+  const plural = (n: number, noun: string): string => `${n} ${noun}${n === 1 ? '' : 's'}`
+  return corrupt(
+    `line ${line} has ${plural(count, 'field')}, but the table has ${plural(names.length, 'column')}: ${cause}${advice}`,
+  )
+}
+
+/** The whole rows of `text`, which starts on `firstLine`, and the offset of what is left. */
+function splitBlock(
+  text: string,
+  isEnd: boolean,
+  layout: Layout,
+  firstLine: number,
+  isFirst: boolean,
+): [Block, number] {
+  const { dialect, names } = layout
+  const columns = names.map((): Cell[] => [])
+  const starts: number[] = []
+  const lineAt = (offset: number): number => firstLine + countOf(dialect.newline, text, offset)
+  const end = splitRecords(text, isEnd, dialect, (cells, start, fault) => {
+    if (fault) throw corrupt(`line ${lineAt(start)} ${fault}`)
+    if (isBlank(cells) && text[start] !== dialect.quote) return true
+    if (cells.length !== columns.length) throw ragged(lineAt(start), cells.length, layout, isFirst && starts.length < 3)
+    for (let i = 0; i < columns.length; i++) columns[i].push(cells[i])
+    starts.push(start)
+    return true
+  })
+  return [{ layout, rowCount: starts.length, columns, lineOf: row => lineAt(starts[row]) }, end]
+}
+
+/** The blocks of an input; at least one. */
+export async function* blocksOf(input: Input, phase: Progress['phase'], options: CsvOptions): AsyncGenerator<Block> {
+  let text = ''
+  let line = 1
+  let layout: Layout | undefined
+  let wanted = BLOCK_LENGTH
+  const drop = (end: number, { dialect }: Layout): void => {
+    line += countOf(dialect.newline, text, end)
+    text = text.slice(end)
+  }
+  const take = (isEnd: boolean): Block | undefined => {
+    const isFirst = !layout
+    // Cut to a set length, so that the layout does not depend on how a stream is chunked.
+    layout ??= findLayout(isEnd ? text : text.slice(0, wanted), isEnd, options)
+    if (!layout) {
+      input.checkRowLength(text.length / 5, line, 'look for a quote that is never closed, or ')
+      wanted *= 2
+      return undefined
+    }
+    if (isFirst) drop(layout.start, layout)
+    const [block, end] = splitBlock(text, isEnd, layout, line, isFirst)
+    drop(end, layout)
+    input.checkRowLength(text.length, line, 'look for a quote that is never closed, or ')
+    // An unfinished row is split again from its start, so waiting for as much again keeps the work linear.
+    wanted = Math.max(blockLength(layout), Math.min(2 * text.length, input.maxRowLength + 1))
+    return block
+  }
+  for await (const chunk of input.text(phase)) {
+    text += chunk
+    const block = text.length >= wanted && take(false)
+    if (block) yield block
+  }
+  yield take(true) as Block
+}

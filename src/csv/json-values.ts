@@ -1,0 +1,85 @@
+// JSON text to values that keep every digit, and those values to what the writer takes.
+import { parse } from 'lossless-json'
+import type { Conversion, Conversions } from '../column/build/index.ts'
+import { decimalConverter } from '../column/build/scalars.ts'
+import { isFloat } from '../schema/types.ts'
+import { BARE_EXPONENT, FRACTION, INTEGER, numberSpelling } from './spelling.ts'
+
+/** A number whose text says more than a JS number would: its last digits, or that `1.0` is no integer. */
+export class NumberText {
+  readonly text: string
+
+  constructor(text: string) {
+    this.text = text
+  }
+
+  /** So that the writer does not take it for a struct. */
+  get [Symbol.toStringTag](): string {
+    return 'NumberText'
+  }
+}
+
+/** Numbers that a double might change. Some are inside strings, which only costs time. */
+const LONG_NUMBERS = /[:,[]\s*(-?\d(?:[\d.]{15,}(?:e[+-]?\d+)?|[\d.]*e[+-]?\d+))/gi
+
+const WHOLE_FRACTION = /\.0+\s*[,}\]]/
+
+const fitsDouble = (text: string): boolean => (numberSpelling(text) & (INTEGER | FRACTION | BARE_EXPONENT)) !== 0
+
+function needsDigits(json: string): boolean {
+  LONG_NUMBERS.lastIndex = 0
+  for (let match = LONG_NUMBERS.exec(json); match; match = LONG_NUMBERS.exec(json)) {
+    if (!fitsDouble(match[1]) || Number.isInteger(Number(match[1]))) return true
+  }
+  return false
+}
+
+function parseNumber(text: string): number | NumberText {
+  const value = Number(text)
+  return String(value) === text && (numberSpelling(text) === INTEGER || !Number.isInteger(value))
+    ? value
+    : new NumberText(text)
+}
+
+/**
+ * The value of an object's or array's JSON. `JSON.parse` is several times faster than the exact parser, so it takes
+ * whatever it would not change. With `keepsPoints`, that includes making `1` of `1.0`.
+ */
+export function parseJson(json: string, keepsPoints = false): unknown {
+  if (!needsDigits(json) && !(keepsPoints && WHOLE_FRACTION.test(json))) return JSON.parse(json)
+  return parse(json, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue })
+}
+
+/** The JSON of a parsed value. */
+export function jsonTextOf(value: unknown): string {
+  if (value instanceof NumberText) return value.text
+  if (value === null || typeof value !== 'object') return Object.is(value, -0) ? '-0' : JSON.stringify(value)
+  if (Array.isArray(value)) return `[${value.map(jsonTextOf).join(',')}]`
+  return `{${Object.entries(value)
+    .map(([key, item]) => `${JSON.stringify(key)}:${jsonTextOf(item)}`)
+    .join(',')}}`
+}
+
+/** The integer that text such as `12`, `12.0` or `1.2e1` is exactly. */
+export const wholeNumberOf = /* @__PURE__ */ decimalConverter({
+  kind: 'decimal',
+  precision: 20,
+  scale: 0,
+  physical: 'BYTE_ARRAY',
+})
+
+/** A number that does not convert goes on as its text, for the writer to refuse. */
+const ofNumberText =
+  (convert: (text: string) => unknown): Conversion =>
+  value =>
+    value instanceof NumberText ? (convert(value.text) ?? value.text) : value
+
+/** Turns parsed JSON into what each field takes. */
+export const jsonConversions: Conversions = ({ type }) => {
+  if (type.kind === 'json') return value => (value === null ? null : jsonTextOf(value))
+  if (type.kind === 'string')
+    return value => (typeof value === 'number' || value instanceof NumberText ? jsonTextOf(value) : value)
+  if (type.kind === 'decimal') return ofNumberText(text => text)
+  if (isFloat(type)) return ofNumberText(text => (Number.isFinite(Number(text)) ? Number(text) : undefined))
+  return /^u?int(8|16|32|64)$/.test(type.kind) ? ofNumberText(wholeNumberOf) : undefined
+}

@@ -1,0 +1,197 @@
+// Finds, from the start of a CSV file, its delimiter and where its table begins.
+import { corrupt, show, usage } from '../error.ts'
+import { DEFAULT_NULLS } from './cells.ts'
+import { countOf } from './input.ts'
+import type { CsvOptions } from './options.ts'
+import { spellingOf, TEXT } from './spelling.ts'
+import { type Cell, type Dialect, isBlank, splitRecords } from './split.ts'
+
+/** The shape of a file's table. */
+export interface Layout {
+  dialect: Dialect
+  /** A distinct name for each field of a record. */
+  names: string[]
+  /** Whether the header leaves each name out. */
+  isUnnamed: boolean[]
+  /** The offset of the first row of values. */
+  start: number
+}
+
+interface HeadRecord {
+  cells: Cell[]
+  start: number
+  fault: string | undefined
+  followsBlank: boolean
+}
+
+/** The first records under one dialect, from the table's first on. */
+interface Candidate {
+  dialect: Dialect
+  records: HeadRecord[]
+  /** Where the records end. */
+  end: number
+  /** How many records of a title were passed over. */
+  titleCount: number
+}
+
+const DELIMITERS = [',', ';', '\t', '|']
+const HEAD_RECORDS = 100
+const MOST_TITLE_RECORDS = 20
+
+const filled = (cells: Cell[]): number => cells.filter(cell => cell?.trim()).length
+const isAbsent = (cell: Cell | undefined): boolean => !cell?.trim() || DEFAULT_NULLS.has(cell.trim())
+
+/** Whether a cell holds a value rather than a word: a boolean, or a number or date in any notation. */
+const isValue = (cell: Cell | undefined): boolean =>
+  !!cell && (spellingOf(cell.trim()) !== TEXT || /^[-+ ]*\d[\d.,:/ -]*$/.test(cell))
+
+/** The cells of the first record that stand over columns of nothing but values. */
+function overValues([first, ...rest]: HeadRecord[]): Cell[] {
+  return first.cells.filter((cell, i) => {
+    const below = rest.map(({ cells }) => cells[i]).filter(cell => !isAbsent(cell))
+    return !isAbsent(cell) && below.length > 0 && below.every(isValue)
+  })
+}
+
+/** Whether the first record is like those below it. A table with a column for each year is not taken to be so. */
+function lacksHeader(records: HeadRecord[]): boolean {
+  const cells = overValues(records)
+  const areYears = cells.length > 1 && cells.every(cell => /^(19|20)\d\d$/.test(cell as string))
+  return cells.length > 0 && cells.every(isValue) && !areYears
+}
+
+function commonestWidth(records: HeadRecord[]): number {
+  const counts = new Map<number, number>()
+  for (const { cells } of records) counts.set(cells.length, (counts.get(cells.length) ?? 0) + 1)
+  return [...counts].sort((a, b) => b[1] - a[1] || b[0] - a[0])[0]?.[0] ?? 0
+}
+
+/** How many records are a title. Dropping rows needs evidence: without it there is none, and a ragged row is reported. */
+function countTitle(records: HeadRecord[]): number {
+  const width = commonestWidth(records)
+  // A spreadsheet pads a title to the table's width.
+  const isTitle = ({ cells }: HeadRecord): boolean =>
+    cells.length !== width || filled(cells) === 0 || (width > 1 && filled(cells) === 1 && !!cells[0])
+  const count = records.findIndex(record => !isTitle(record))
+  if (count <= 0 || count > MOST_TITLE_RECORDS || width === 1) return 0
+  const [title, table] = [records.slice(0, count), records.slice(count)]
+  if (title.some(({ fault }) => fault) || lacksHeader(table) || table[0].cells.every(isValue)) return 0
+  const headsValues = overValues(table).length > 0
+  const isSetOff = table[0].followsBlank || filled(title[count - 1].cells) === 0
+  const isProse =
+    title.every(({ cells }) => filled(cells) <= 1) && (isSetOff || (width > 2 && /\S \S/.test(title[0].cells[0] ?? '')))
+  const isNarrow = title.every(({ cells }) => filled(cells) < width)
+  return isProse || (headsValues && (isNarrow || isSetOff)) ? count : 0
+}
+
+function candidateOf(text: string, isEnd: boolean, dialect: Dialect, seeksTitle: boolean): Candidate {
+  const records: HeadRecord[] = []
+  let followsBlank = false
+  const end = splitRecords(text, isEnd, dialect, (cells, start, fault) => {
+    if (!isBlank(cells) || fault) records.push({ cells, start, fault, followsBlank })
+    followsBlank = isBlank(cells)
+    return records.length < HEAD_RECORDS
+  })
+  const titleCount = seeksTitle ? countTitle(records) : 0
+  return { dialect, records: records.slice(titleCount), end, titleCount }
+}
+
+/** The share of records that are as wide as the first; 0 if the delimiter does not split that. */
+function agreement({ records }: Candidate): number {
+  const width = records[0]?.cells.length ?? 0
+  return width > 1 ? records.filter(({ cells, fault }) => cells.length === width && !fault).length / records.length : 0
+}
+
+/** How many columns have values under a name, which a wrong delimiter seldom brings about. */
+const namedValues = ({ records }: Candidate): number => overValues(records).filter(cell => !isValue(cell)).length
+
+function choose(candidates: Candidate[]): Candidate {
+  const splitting = candidates.filter(candidate => agreement(candidate) > 0)
+  if (splitting.length === 0) return candidates[0]
+  const compare = (a: Candidate, b: Candidate): number =>
+    agreement(b) - agreement(a) || a.titleCount - b.titleCount || namedValues(b) - namedValues(a)
+  const [best, next] = splitting.sort(compare)
+  if (!next || compare(best, next) !== 0 || agreement(best) < 1) return best
+  // Text often has commas, but seldom a tab on every line.
+  const tabbed = [best, next].find(({ dialect }) => dialect.delimiter === '\t')
+  if (tabbed) return tabbed
+  throw usage(
+    `the fields may be separated by ${show(best.dialect.delimiter)} or by ${show(next.dialect.delimiter)}; set the delimiter option`,
+  )
+}
+
+/** Names that are distinct and not empty: `column_3` for a third that is left out, and `id_2` for a second `id`. */
+function distinctNames(given: readonly string[]): string[] {
+  const taken = new Set(given)
+  const counts = new Map<string, number>()
+  return given.map((name, i) => {
+    const base = name || `column_${i + 1}`
+    let count = counts.get(base) ?? 1
+    let distinct = base
+    if (name ? counts.has(base) : taken.has(base)) while (taken.has(distinct)) distinct = `${base}_${++count}`
+    if (name) counts.set(base, count)
+    taken.add(distinct)
+    return distinct
+  })
+}
+
+/** The offset after `count` lines; -1 if there are fewer. */
+function afterLines(text: string, newline: string, count: number): number {
+  let at = 0
+  for (let i = 0; i < count; i++) {
+    at = text.indexOf(newline, at) + 1
+    if (at === 0) return -1
+  }
+  return at
+}
+
+/** The line break of the first line that ends outside quotes. */
+function newlineOf(text: string): Dialect['newline'] {
+  return /\r(?![\r\n]|$)|\n/.exec(text.slice(0, 2 ** 20).replace(/"[^"]*"/g, '""'))?.[0] === '\r' ? '\r' : '\n'
+}
+
+function namesOf({ records: [first] }: Candidate, { header, schema }: CsvOptions): readonly string[] {
+  if (Array.isArray(header)) return header
+  if (schema && (header === false || !first)) return schema.fields.map(field => field.name)
+  if (!first) throw corrupt('the input is empty, so it has no columns; give the schema option to accept that')
+  return first.cells.map(cell => (header === false ? '' : (cell?.trim() ?? '')))
+}
+
+/** The layout of a file that begins with `head`; undefined if it takes more text to tell. */
+export function findLayout(head: string, isEnd: boolean, options: CsvOptions): Layout | undefined {
+  const { header, skipLines, quote = '"', comment, schema } = options
+  if (head.slice(0, 100).includes('\0'))
+    throw corrupt('line 1 has NUL characters; if the file is text, set the encoding option, such as to "utf-16le"')
+  const newline = newlineOf(head)
+  // Excel writes and obeys a first line that names the delimiter.
+  const declared = /^sep=([^\r\n"])\r?(?:\n|\r)/i.exec(head)?.[1]
+  const skipped = afterLines(head, newline, skipLines ?? (declared ? 1 : 0))
+  if (skipped < 0 && !isEnd) return undefined
+  const offset = skipped < 0 ? head.length : skipped
+  const hasHeader = header === undefined || header === true
+  const given = options.delimiter ?? declared
+  const delimiters = given ? [given] : DELIMITERS.filter(delimiter => delimiter !== comment && delimiter !== quote)
+
+  const candidates = delimiters.map(delimiter =>
+    candidateOf(
+      head.slice(offset),
+      isEnd,
+      { delimiter, newline, quote, escape: options.escape, comment },
+      hasHeader && skipLines === undefined,
+    ),
+  )
+  if (!isEnd && candidates.every(({ records }) => records.length < 5)) return undefined
+  const table = choose(candidates)
+  const { dialect, records } = table
+  if (!isEnd && records.length === 0) return undefined
+  const line = (): string => `line ${1 + countOf(newline, head, offset + records[0].start)}`
+  if (records[0]?.fault) throw corrupt(`${line()} ${records[0].fault}`)
+  if (header === undefined && !schema && records.length > 0 && lacksHeader(records)) {
+    throw usage(
+      `${line()} looks like values, not the names of columns; set the header option to false, or to true if they are names`,
+    )
+  }
+  const names = namesOf(table, options)
+  const start = offset + (records[hasHeader ? 1 : 0]?.start ?? table.end)
+  return { dialect, names: distinctNames(names), isUnnamed: names.map(name => hasHeader && name === ''), start }
+}

@@ -1,0 +1,89 @@
+// What `readCsv` and `readJsonLines` return.
+import type { BatchSource } from '../column/batch-source.ts'
+import { toRows } from '../column/values/index.ts'
+import type { Batch } from '../column/vector.ts'
+import { locate, ParquetError } from '../error.ts'
+import { flatten } from '../scan/rows.ts'
+import type { Row, RowOf, Shapes } from '../schema/row-types.ts'
+import type { Schema } from '../schema/schema.ts'
+import type { Input } from './input.ts'
+
+/** How to read an input whose columns are known. */
+export interface Reading {
+  schema: Schema
+  batches(): AsyncGenerator<Batch>
+}
+
+/** The rows of a CSV or JSON Lines input. `write` takes it as it is. A file can be read many times, a stream once. */
+export class TextTable<S extends Shapes = Shapes> implements BatchSource, AsyncIterable<RowOf<S>> {
+  readonly #input: Input
+  readonly #prepare: () => Promise<Reading>
+  readonly #signal: AbortSignal | undefined
+  #reading: Promise<Reading> | undefined
+
+  /** @internal */
+  constructor(input: Input, prepare: () => Promise<Reading>, signal: AbortSignal | undefined) {
+    this.#input = input
+    this.#prepare = prepare
+    this.#signal = signal
+  }
+
+  /** The columns. Asking for them first starts inference. */
+  get schema(): Promise<Schema<S>> {
+    return this.#prepared().then(({ schema }) => schema as Schema<S>)
+  }
+
+  /** The rows, column by column. */
+  async *batches(): AsyncGenerator<Batch> {
+    const reading = await this.#prepared()
+    try {
+      for await (const batch of reading.batches()) {
+        this.#signal?.throwIfAborted()
+        yield batch
+      }
+    } catch (error) {
+      throw this.#located(error)
+    }
+  }
+
+  /** The rows, in arrays. Their values are those that a scan of the written file gives. */
+  async *rowBatches(): AsyncGenerator<RowOf<S>[]> {
+    for await (const batch of this.batches()) yield toRows(batch) as Row[] as RowOf<S>[]
+  }
+
+  /** All the rows. */
+  async toArray(): Promise<RowOf<S>[]> {
+    const all: RowOf<S>[] = []
+    for await (const rows of this.rowBatches()) for (const row of rows) all.push(row)
+    return all
+  }
+
+  [Symbol.asyncIterator](): AsyncIterableIterator<RowOf<S>> {
+    return flatten(this.rowBatches(), this.#signal)
+  }
+
+  #prepared(): Promise<Reading> {
+    this.#reading ??= this.#prepare().catch(async error => {
+      await this.#input.close()
+      throw this.#located(error)
+    })
+    return this.#reading
+  }
+
+  #located(error: unknown): unknown {
+    return error === this.#signal?.reason ? error : locate(error, { file: this.#input.name })
+  }
+}
+
+/** An error about a row of a batch, as one about its line. Anything else passes unchanged. */
+export function atLine(error: unknown, lineOf: (row: number) => number): unknown {
+  if (!(error instanceof ParquetError) || error.location.row === undefined) return error
+  const { row, column } = error.location
+  return new ParquetError(error.code, `line ${lineOf(row)}: ${error.reason.replace(/^cannot write/, 'cannot read')}`, {
+    column,
+  })
+}
+
+/** The end of the message about a value that comes after a stream's sample and does not fit what was inferred. */
+export const PAST_THE_SAMPLE =
+  'the start of the stream; give the types or schema option, raise sampleLength, or read from a file'
