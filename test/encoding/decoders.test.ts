@@ -193,7 +193,7 @@ function deltas(values: bigint[], bits: number, [blockSize, miniblocks]: number[
   const size = blockSize / miniblocks
   while (rest.length > 0) {
     const block = rest.splice(0, blockSize)
-    const least = block.reduce((a, b) => (a < b ? a : b))
+    const [least] = BigInt64Array.from(block).sort()
     const groups = range(0, miniblocks - 1).map(i => block.slice(i * size, (i + 1) * size).map(delta => delta - least))
     const widths = groups.map(group =>
       group.length
