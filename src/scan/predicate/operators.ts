@@ -3,7 +3,7 @@ import { floatKey, hasByteKeys, type Key } from '../../column/order.ts'
 import { widthOf } from '../../column/vector.ts'
 import { isFloat, type LeafType } from '../../schema/types.ts'
 import { edgeOf, type Literal } from './literal.ts'
-import { clamp, complement, fromIntervals, intersect, NOTHING, type ValueSet } from './value-set.ts'
+import { clamp, complement, distinct, fromIntervals, intersect, NOTHING, unite, type ValueSet } from './value-set.ts'
 
 /** The operators that compare a column with literals. Only `in` has more than one. */
 export const COMPARISONS = ['eq', 'ne', 'lt', 'lte', 'gt', 'gte', 'in', 'startsWith'] as const
@@ -25,11 +25,11 @@ function equalTo(type: LeafType, literals: Literal[]): ValueSet {
     .map((literal): [Key, Key] => [edgeOf(type, literal, false), edgeOf(type, literal, true)])
   const set = fromIntervals(intervals)
   // NaN has many bit patterns, so a set with it has no list of points.
-  if (isFloat(type) && intervals.length < literals.length) return complement(intersect(complement(set), numbers(type)))
-  set.points = intervals.flatMap(([low, high]): Key[] => {
+  if (isFloat(type) && intervals.length < literals.length) return unite([set, complement(numbers(type))])
+  const points = intervals.flatMap(([low, high]): Key[] => {
     return typeof low === 'bigint' ? [low, low + 1n].filter(key => key < (high as bigint)) : [low]
   })
-  return set
+  return { ...set, points: distinct(points) }
 }
 
 function startingWith(prefix: Uint8Array): ValueSet {
@@ -47,7 +47,7 @@ function setOf(type: LeafType, { operator, literals }: Comparison): ValueSet {
   if (Number.isNaN(literal)) return NOTHING
   const edge = edgeOf(type, literal, operator === 'gt' || operator === 'lte')
   const set = { startsInside: operator === 'lt' || operator === 'lte', edges: [edge] }
-  return isFloat(type) ? intersect(set, numbers(type)) : set
+  return isFloat(type) ? intersect([set, numbers(type)]) : set
 }
 
 /** Leaves only edges that a kernel can hold in a value's own width. */
@@ -61,6 +61,6 @@ function withinWidth(type: LeafType, set: ValueSet): ValueSet {
 
 /** The keys of the stored `type` that pass all of `comparisons`, or if `isNegated`, that do not. */
 export function matchingKeys(type: LeafType, comparisons: Comparison[], isNegated: boolean): ValueSet {
-  const set = comparisons.map(comparison => setOf(type, comparison)).reduce(intersect)
+  const set = intersect(comparisons.map(comparison => setOf(type, comparison)))
   return withinWidth(type, isNegated ? complement(set) : set)
 }

@@ -5,9 +5,9 @@ import { suggest } from '../../options.ts'
 import { type Field, isLeaf, type LeafType, typeName } from '../../schema/types.ts'
 import { hasColumn, resolvePath } from '../columns.ts'
 import { type Literal, literalKinds, toLiteral } from './literal.ts'
-import { join, type Logic } from './logic.ts'
+import { isJunction, join, type Logic } from './logic.ts'
 import { COMPARISONS, type Comparison, matchingKeys } from './operators.ts'
-import type { ValueSet } from './value-set.ts'
+import { intersect, unite, type ValueSet } from './value-set.ts'
 
 interface OnField {
   /** The key in `where`. */
@@ -73,16 +73,36 @@ function parseComparison({ type }: Field, name: string, operand: unknown): Compa
   return { operator, literals: Array.from(operand as Iterable<unknown>, value => parseLiteral(type, operator, value)) }
 }
 
-function valuesCondition(on: OnField, comparisons: Comparison[], isNegated: boolean): ValuesCondition {
+function valuesCondition(on: OnField, makeSet: ValuesCondition['keysOf']): ValuesCondition {
   // The files of a dataset mostly store one type, and a long `in` is costly to sort.
   const sets = new Map<string, ValueSet>()
   const keysOf = (stored: LeafType): ValueSet => {
     const signature = JSON.stringify(stored)
-    const set = sets.get(signature) ?? matchingKeys(stored, comparisons, isNegated)
+    const set = sets.get(signature) ?? makeSet(stored)
     sets.set(signature, set)
     return set
   }
   return { kind: 'values', ...on, keysOf }
+}
+
+/** A junction in which the comparisons of each field are one test, so that a wide `$or` costs what an `in` does. */
+function joinByField(kind: 'and' | 'or', conditions: Condition[]): Condition {
+  const groups = new Map<string | number, Condition[]>()
+  const flat = conditions.flatMap(each => (isJunction(each) && each.kind === kind ? each.children : [each]))
+  for (const [index, each] of flat.entries()) {
+    const key = typeof each === 'object' && each.kind === 'values' ? each.name : index
+    const group = groups.get(key) ?? []
+    groups.set(key, group)
+    group.push(each)
+  }
+  const combine = kind === 'and' ? intersect : unite
+  const children = Array.from(groups.values(), group => {
+    if (group.length === 1) return group[0]
+    const tests = group as ValuesCondition[]
+    const { name, path } = tests[0]
+    return valuesCondition({ name, path }, stored => combine(tests.map(test => test.keysOf(stored))))
+  })
+  return join(kind, children)
 }
 
 function parseField(on: OnField, value: unknown, isNegated: boolean): Condition {
@@ -105,7 +125,8 @@ function parseField(on: OnField, value: unknown, isNegated: boolean): Condition 
       comparisons.push(parseComparison(field, name, operand))
     }
   }
-  if (comparisons.length > 0) conditions.push(valuesCondition(on, comparisons, isNegated))
+  if (comparisons.length > 0)
+    conditions.push(valuesCondition(on, stored => matchingKeys(stored, comparisons, isNegated)))
   return join(isNegated ? 'or' : 'and', conditions)
 }
 
@@ -117,7 +138,7 @@ function parse(fields: readonly Field[], where: unknown, isNegated: boolean, dep
       if (name === '$not') return parse(fields, value, !isNegated, depth + 1)
       if (!Array.isArray(value)) throw usage(`${name} takes an array of predicates, not ${show(value)}`)
       const children = Array.from(value, child => parse(fields, child, isNegated, depth + 1))
-      return join((name === '$and') !== isNegated ? 'and' : 'or', children)
+      return joinByField((name === '$and') !== isNegated ? 'and' : 'or', children)
     }
     const path = resolvePath(fields, name)
     try {
@@ -126,7 +147,7 @@ function parse(fields: readonly Field[], where: unknown, isNegated: boolean, dep
       throw locate(error, { column: name })
     }
   })
-  return join(isNegated ? 'or' : 'and', conditions)
+  return joinByField(isNegated ? 'or' : 'and', conditions)
 }
 
 /** Checks `where` against `fields`, and pushes its negations down to its tests. */

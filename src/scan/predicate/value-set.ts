@@ -5,7 +5,7 @@ import { compareKeys, type Key } from '../../column/order.ts'
 export interface ValueSet {
   startsInside: boolean
   edges: Key[]
-  /** All the keys in the set, if it came from equality. Only these can be looked up in a Bloom filter. */
+  /** All the keys in the set, in order, if it came from equality. Only these can be looked up in a Bloom filter. */
   points?: Key[]
 }
 
@@ -25,14 +25,36 @@ export function fromIntervals(intervals: [Key, Key][]): ValueSet {
 
 export const complement = ({ startsInside, edges }: ValueSet): ValueSet => ({ startsInside: !startsInside, edges })
 
-function edgesPassed({ edges }: ValueSet, key: Key): number {
+/** How many of `keys`, which ascend, are not above `key`. */
+function countUpTo(keys: Key[], key: Key): number {
   let low = 0
-  for (let high = edges.length; low < high; ) {
+  for (let high = keys.length; low < high; ) {
     const middle = (low + high) >> 1
-    if (compareKeys(edges[middle], key) <= 0) low = middle + 1
+    if (compareKeys(keys[middle], key) <= 0) low = middle + 1
     else high = middle
   }
   return low
+}
+
+const edgesPassed = ({ edges }: ValueSet, key: Key): number => countUpTo(edges, key)
+
+/** The set's points from `min` to `max`, unless it has no list of them or they are more than `most`. */
+export function pointsWithin(
+  { points }: ValueSet,
+  min: Key | undefined,
+  max: Key | undefined,
+  most: number,
+): Key[] | undefined {
+  if (!points) return undefined
+  let start = min === undefined ? 0 : countUpTo(points, min)
+  if (start > 0 && compareKeys(points[start - 1], min as Key) === 0) start--
+  const end = max === undefined ? points.length : countUpTo(points, max)
+  return end - start > most ? undefined : points.slice(start, end)
+}
+
+/** `keys` in order, and each once. */
+export function distinct(keys: Key[]): Key[] {
+  return keys.sort(compareKeys).filter((key, i) => i === 0 || compareKeys(keys[i - 1], key) < 0)
 }
 
 const isInsideAfter = (set: ValueSet, edgeCount: number): boolean => set.startsInside !== (edgeCount % 2 === 1)
@@ -46,13 +68,31 @@ export function covers(set: ValueSet, min: Key | undefined, max: Key | undefined
   return first === last ? isInsideAfter(set, first) : undefined
 }
 
-export function intersect(a: ValueSet, b: ValueSet): ValueSet {
-  const set: ValueSet = { startsInside: a.startsInside && b.startsInside, edges: [] }
-  for (const edge of [...a.edges, ...b.edges].sort(compareKeys)) {
-    if ((contains(a, edge) && contains(b, edge)) !== isInsideAfter(set, set.edges.length)) set.edges.push(edge)
+/** The keys that are in at least `least` of `sets`. */
+function sharedBy(sets: ValueSet[], least: number): ValueSet {
+  const steps = sets.flatMap(set => set.edges.map((edge, i) => ({ edge, change: isInsideAfter(set, i) ? -1 : 1 })))
+  steps.sort((a, b) => compareKeys(a.edge, b.edge))
+  let count = sets.filter(set => set.startsInside).length
+  const shared: ValueSet = { startsInside: count >= least, edges: [] }
+  for (const [i, { edge, change }] of steps.entries()) {
+    count += change
+    const isLastHere = i + 1 === steps.length || compareKeys(edge, steps[i + 1].edge) < 0
+    if (isLastHere && count >= least !== isInsideAfter(shared, shared.edges.length)) shared.edges.push(edge)
   }
-  set.points = (a.points ?? b.points)?.filter(point => contains(set, point))
-  return set
+  return shared
+}
+
+/** The keys that are in all of `sets`. */
+export function intersect(sets: ValueSet[]): ValueSet {
+  if (sets.length === 1) return sets[0]
+  const set = sharedBy(sets, sets.length)
+  return { ...set, points: sets.find(each => each.points)?.points?.filter(point => contains(set, point)) }
+}
+
+/** The keys that are in any of `sets`. */
+export function unite(sets: ValueSet[]): ValueSet {
+  const points = sets.every(set => set.points) ? distinct(sets.flatMap(set => set.points ?? [])) : undefined
+  return { ...sharedBy(sets, 1), points }
 }
 
 /** The same set among the keys from `min` to `max`, with no edge outside them. */

@@ -1,4 +1,4 @@
-import { compareKeys, plainOf } from '../../column/order.ts'
+import { plainOf } from '../../column/order.ts'
 import {
   BLOOM_BLOCK_BYTES,
   BLOOM_HEADER_BYTES,
@@ -8,6 +8,7 @@ import {
 } from '../../format/bloom-filter.ts'
 import type { ChunkReader } from '../chunk-reader.ts'
 import type { ValuesTest } from '../predicate/filter.ts'
+import { pointsWithin } from '../predicate/value-set.ts'
 import type { Bounds, Verdict } from './bounds.ts'
 
 /** Among this many values a false positive is all but certain, so a filter is not worth reading. */
@@ -18,11 +19,11 @@ export async function judgeByBloomFilter(chunk: ChunkReader, test: ValuesTest, {
   const { bloomFilterOffset: start, bloomFilterLength = 0 } = chunk.metadata.metaData ?? {}
   const { fetcher } = chunk.group
   const { size, mergeGap } = fetcher.source
-  if (!start || start < 0 || start >= size || !test.set.points) return undefined
-  const values = test.set.points
-    .filter(key => min === undefined || max === undefined || (compareKeys(min, key) <= 0 && compareKeys(key, max) <= 0))
-    .map(key => plainOf(test.column.type, key))
-  if (values.length > MOST_PROBES || !values.every(value => value !== undefined)) return undefined
+  if (!start || start < 0 || start >= size) return undefined
+  // The specification does not say what bytes a boolean is hashed as.
+  if (test.column.physicalType === 'BOOLEAN') return undefined
+  const values = pointsWithin(test.set, min, max, MOST_PROBES)?.map(key => plainOf(test.column.type, key))
+  if (!values?.every(value => value !== undefined)) return undefined
   // A small filter comes in one request. Of a large one we fetch the header, and then a block for each value.
   const length = Math.max(BLOOM_HEADER_BYTES, bloomFilterLength <= mergeGap ? bloomFilterLength : 0)
   const head = await fetcher.read({ start, end: Math.min(start + length, size) })
