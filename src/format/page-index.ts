@@ -16,7 +16,9 @@ export function parsePageLocations(bytes: Uint8Array, chunk: Range, rowCount: nu
   if (pages?.[0]?.firstRowIndex !== 0 || pages[0].offset < chunk.start) return undefined
   const isSound = pages.every(({ offset, compressedPageSize, firstRowIndex }, i) => {
     const next = pages[i + 1] ?? { offset: chunk.end, firstRowIndex: rowCount }
-    return compressedPageSize > 0 && offset + compressedPageSize <= next.offset && firstRowIndex < next.firstRowIndex
+    // A gap could hide a page, whose rows the bounds of its neighbour would then be taken to cover.
+    const gap = next.offset - offset - compressedPageSize
+    return compressedPageSize > 0 && (i + 1 < pages.length ? gap === 0 : gap >= 0) && firstRowIndex < next.firstRowIndex
   })
   return isSound ? pages : undefined
 }

@@ -61,7 +61,16 @@ export function chunkBounds(footer: Footer, column: Column, rowCount: number, st
   let keys = hasTrustedOrder(footer, column) && !isShortened ? boundKeys(type, minValue, maxValue) : {}
   if (keys.min === undefined && hasSignedOrder(column)) keys = boundKeys(type, min, max)
   const nullCount = column.maxDefinitionLevel === 0 ? 0 : possibleCount(statistics.nullCount, rowCount)
-  return { rowCount, nullCount, nanCount: possibleCount(statistics.nanCount, rowCount), ...keys }
+  const bounds = { rowCount, nullCount, nanCount: possibleCount(statistics.nanCount, rowCount), ...keys }
+  return isConsistent(type, bounds, [minValue, maxValue]) ? bounds : { rowCount }
+}
+
+/** Whether counts leave room for the values that the `stored` bounds speak of. If not, either could be the wrong one. */
+export function isConsistent(type: LeafType, bounds: Bounds, stored: (Uint8Array | undefined)[]): boolean {
+  const { rowCount, nullCount = 0, nanCount, min } = bounds
+  const isNan = (bound: Uint8Array | undefined): boolean => !!bound && isNanKey(type, keyOf(type, bound) ?? 0n)
+  if (nanCount === 0 && stored.some(isNan)) return false
+  return nullCount + (nanCount ?? 0) + (min === undefined ? 0 : 1) <= rowCount
 }
 
 /** What bounds prove of "the value is not null, and is in `set`". */

@@ -9,11 +9,10 @@ import type { Bounds, Verdict } from './bounds.ts'
 /** A dictionary holds all of a chunk's values only if every data page uses it. */
 function isAllDictionary({ encodingStats, encodings }: ColumnMetaData): boolean {
   const dataPages = encodingStats?.filter(({ pageType }) => pageType !== 'DICTIONARY_PAGE') ?? []
-  if (dataPages.length > 0) return dataPages.every(({ encoding }) => usesDictionary(encoding))
-  // PLAIN in this list could be the dictionary page's or a data page's, and RLE could be a boolean's.
-  return (
-    encodings.some(usesDictionary) && encodings.every(each => usesDictionary(each) || /^(RLE|BIT_PACKED)$/.test(each))
-  )
+  // Levels account for RLE and BIT_PACKED. Only the counts can tell a dictionary page's PLAIN from a data page's.
+  const others = encodings.filter(each => !usesDictionary(each) && each !== 'RLE' && each !== 'BIT_PACKED')
+  if (dataPages.length === 0) return others.length === 0 && encodings.some(usesDictionary)
+  return dataPages.every(({ encoding }) => usesDictionary(encoding)) && others.every(each => each === 'PLAIN')
 }
 
 /** What a chunk's dictionary proves of `test`. The reader keeps the dictionary, so this costs only a round trip. */

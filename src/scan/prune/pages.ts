@@ -5,7 +5,7 @@ import type { ChunkReader } from '../chunk-reader.ts'
 import type { Filter, Test } from '../predicate/filter.ts'
 import { isJunction } from '../predicate/logic.ts'
 import { append, intersection, union } from '../ranges.ts'
-import { type Bounds, boundKeys, hasTrustedOrder, judge, possibleCount } from './bounds.ts'
+import { type Bounds, boundKeys, hasTrustedOrder, isConsistent, judge, possibleCount } from './bounds.ts'
 
 /** The rows that may match, and among them those that certainly do. */
 export interface RowVerdicts {
@@ -18,15 +18,15 @@ export interface PageBounds extends Bounds {
   rows: Range
 }
 
-/** The bounds of each page of a chunk outside any list, if it has a sound page index. */
-export async function loadPageBounds(chunk: ChunkReader): Promise<PageBounds[] | undefined> {
+/** The bounds of each page of a chunk outside any list, if it has a sound page index that agrees with `whole`. */
+export async function loadPageBounds(chunk: ChunkReader, whole: Bounds): Promise<PageBounds[] | undefined> {
   const { column, rowCount, group } = chunk
   const { columnIndexOffset, columnIndexLength } = chunk.metadata
   const [bytes, pages] = await Promise.all([chunk.readIndex(columnIndexOffset, columnIndexLength), chunk.loadPages()])
   const index = bytes && pages && parsePageBounds(bytes, pages, rowCount)
   if (!pages || !index || (column.maxDefinitionLevel === 0 && index.nullPages.includes(true))) return undefined
   const isTrusted = hasTrustedOrder(group.file.footer, column)
-  return index.nullPages.map((isAllNull, i) => {
+  const bounds = index.nullPages.map((isAllNull, i): PageBounds => {
     const rows = rowsOfPage(pages, i, rowCount)
     const count = rows.end - rows.start
     if (isAllNull) return { rows, rowCount: count, nullCount: count }
@@ -38,6 +38,22 @@ export async function loadPageBounds(chunk: ChunkReader): Promise<PageBounds[] |
       ...(isTrusted && boundKeys(column.type, index.minValues[i], index.maxValues[i])),
     }
   })
+  const isSound =
+    bounds.every(
+      (page, i) =>
+        page.nullCount === page.rowCount || isConsistent(column.type, page, [index.minValues[i], index.maxValues[i]]),
+    ) &&
+    addsUp(bounds, whole, 'nullCount') &&
+    addsUp(bounds, whole, 'nanCount')
+  return isSound ? bounds : undefined
+}
+
+/** Whether the pages' counts, as far as they are known, can make the chunk's. */
+function addsUp(pages: Bounds[], whole: Bounds, count: 'nullCount' | 'nanCount'): boolean {
+  const least = pages.reduce((sum, page) => sum + (page[count] ?? 0), 0)
+  const most = pages.reduce((sum, page) => sum + (page[count] ?? page.rowCount), 0)
+  const stated = whole[count] ?? (whole.min === undefined ? least : Math.min(least, whole.rowCount - 1))
+  return least <= stated && stated <= most
 }
 
 /** What the bounds of its column's pages prove of `test`. */

@@ -75,7 +75,9 @@ export class Plan implements RowVerdicts {
     const loaded = await settleAll(
       columns.map(async column => {
         const chunk = this.group.chunk(column)
-        return column.maxRepetitionLevel === 0 ? loadPageBounds(chunk) : void (await chunk.loadPages())
+        return column.maxRepetitionLevel === 0
+          ? loadPageBounds(chunk, this.boundsOf(column))
+          : void (await chunk.loadPages())
       }),
     )
     const pagesOf = new Map<Column, PageBounds[] | undefined>(columns.map((column, i) => [column, loaded[i]]))
