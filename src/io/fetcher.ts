@@ -1,6 +1,7 @@
 import { concatBytes, type Range } from '../bytes.ts'
 import { corrupt } from '../error.ts'
 import type { OpenSource, Traffic } from './byte-source.ts'
+import { nextTurn } from './turn.node.ts'
 
 /** Larger reads are split, so that they overlap and their memory is let go piece by piece. */
 export const LARGEST_REQUEST = 8 * 2 ** 20
@@ -9,12 +10,13 @@ interface Wish extends Range {
   resolve(bytes: Promise<Uint8Array>): void
 }
 
-/** The reads of one run on one source. Those asked for in the same tick are merged where they lie close together. */
+/** The reads of one run on one source. Those asked for in one turn of the event loop are merged where they lie close together. */
 export class Fetcher {
   readonly source: OpenSource
   readonly signal: AbortSignal | undefined
   readonly #traffic: Traffic | undefined
   #wishes: Wish[] = []
+  #inFlight = 0
 
   constructor(source: OpenSource, signal?: AbortSignal, traffic?: Traffic) {
     this.source = source
@@ -27,16 +29,22 @@ export class Fetcher {
     return this.source.size - this.source.tail.length
   }
 
+  /** Whether any read has yet to arrive. */
+  get isBusy(): boolean {
+    return this.#inFlight > 0
+  }
+
   /** The bytes from `start` to `end`, which a file's metadata has named. */
   async read({ start, end }: Range): Promise<Uint8Array> {
     const { tailStart, source } = this
     if (!(start >= 0 && start <= end && end <= source.size)) throw corrupt('the metadata points outside the file')
     const inTail = source.tail.subarray(Math.max(0, start - tailStart), Math.max(0, end - tailStart))
     if (start >= tailStart) return inTail
+    this.#inFlight++
     const fetched = await new Promise<Uint8Array>(resolve => {
-      if (this.#wishes.push({ start, end: Math.min(end, tailStart), resolve }) === 1)
-        queueMicrotask(() => this.#flush())
-    })
+      const isFirst = this.#wishes.push({ start, end: Math.min(end, tailStart), resolve }) === 1
+      if (isFirst) nextTurn().then(() => this.#flush())
+    }).finally(() => this.#inFlight--)
     return inTail.length > 0 ? concatBytes([fetched, inTail]) : fetched
   }
 

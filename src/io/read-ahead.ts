@@ -1,14 +1,19 @@
 /**
- * Runs `source` ahead of its consumer, until the items that wait weigh `budget` or more.
+ * Runs `source` ahead of its consumer, until the items that wait weigh `budget` or more. It resumes when half of that
+ * is left, so that its requests come in bursts and can be merged. With `startsSlowly` it is never further ahead than
+ * the consumer has come since its second item, so that one who stops early has caused little waste.
  * Ending it early waits for the step of `source` that is under way, so cancel that step's I/O first.
  */
 export async function* readAhead<Item>(
   source: AsyncGenerator<Item>,
   weigh: (item: Item) => number,
   budget: number,
+  startsSlowly = false,
 ): AsyncGenerator<Item> {
   const queue: Item[] = []
   let weight = 0
+  let takenCount = 0
+  let allowed = startsSlowly ? 0 : budget
   let isDone = false
   let failure: { error: unknown } | undefined
   let step: Promise<void> | undefined
@@ -25,7 +30,7 @@ export async function* readAhead<Item>(
       isDone = true
     }
     step = undefined
-    if (!isDone && weight < budget) step = advance()
+    if (!isDone && weight < allowed) step = advance()
   }
   try {
     for (;;) {
@@ -36,7 +41,8 @@ export async function* readAhead<Item>(
       if (queue.length === 0) break
       const item = queue.shift() as Item
       weight -= weigh(item)
-      if (!isDone && weight < budget) step ??= advance()
+      if (++takenCount > 2) allowed = Math.min(allowed + weigh(item), budget)
+      if (!isDone && weight < allowed / 2) step ??= advance()
       yield item
     }
     if (failure) throw failure.error

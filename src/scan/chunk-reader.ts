@@ -4,6 +4,7 @@ import { decompressorFor } from '../codec/decompress.ts'
 import type { LeafBuffer } from '../column/read/leaf-buffer.ts'
 import { type Chunk, LeafReader } from '../column/read/leaf-reader.ts'
 import type { Values } from '../encoding/decoder.ts'
+import { usesDictionary } from '../encoding/decoders.ts'
 import { corrupt, locate } from '../error.ts'
 import { type ChunkPlace, chunkRange, MAGIC } from '../format/footer.ts'
 import { pageOfRow, parsePageLocations } from '../format/page-index.ts'
@@ -89,10 +90,21 @@ export class ChunkReader implements Chunk {
   /** Loads the offset index, after which only the pages of wanted rows are fetched. */
   loadPages(): Promise<PageLocation[] | undefined> {
     this.#pagesLoaded ??= this.readIndex(this.place.offsetIndexOffset, this.place.offsetIndexLength).then(bytes => {
-      this.pages = bytes && parsePageLocations(bytes, this.range, this.rowCount)
+      this.pages = bytes && parsePageLocations(bytes, { start: this.#guess(0), end: this.range.end }, this.rowCount)
       return this.pages
     })
     return this.#pagesLoaded
+  }
+
+  /** Writers give up a dictionary once and for good, so a count of the pages that use it tells which they are. */
+  isPastDictionary(row: number): boolean {
+    const { pages, range } = this
+    if (!pages || row === 0 || pages[0].offset === range.start) return false
+    const counts = this.metadata.metaData?.encodingStats?.filter(
+      ({ pageType, encoding }) => pageType !== 'DICTIONARY_PAGE' && usesDictionary(encoding),
+    )
+    const pageCount = counts?.reduce((sum, { count }) => sum + count, 0) ?? 0
+    return pageCount > 0 && pageOfRow(pages, row) >= pageCount
   }
 
   /** The bytes that hold `rows`: exactly, given an offset index, and else from the chunk's start to about their end. */
@@ -102,7 +114,7 @@ export class ChunkReader implements Chunk {
     if (!pages)
       return [{ start: range.start, end: Math.min(this.#guess(rows[rows.length - 1].end) + MARGIN, range.end) }]
     const ranges: Range[] = []
-    append(ranges, { start: range.start, end: pages[0].offset })
+    if (!this.isPastDictionary(rows[0].start)) append(ranges, { start: range.start, end: pages[0].offset })
     for (const { start, end } of rows) {
       const last = pages[pageOfRow(pages, end - 1)]
       append(ranges, { start: pages[pageOfRow(pages, start)].offset, end: last.offset + last.compressedPageSize })

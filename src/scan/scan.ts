@@ -3,6 +3,7 @@ import { Converter, checkValueOptions } from '../column/values/index.ts'
 import type { Batch } from '../column/vector.ts'
 import { show, usage } from '../error.ts'
 import type { Metadata } from '../format/metadata.ts'
+import { nextTurn } from '../io/turn.node.ts'
 import { readKernels } from '../kernels/read.ts'
 import { checkChoice, checkInteger, checkKeys } from '../options.ts'
 import type { Row, Shapes, ValueOptions, Where } from '../schema/row-types.ts'
@@ -171,7 +172,7 @@ export class Scan<Result = Row> implements BatchSource, AsyncIterable<Result> {
     let pausedAt = Date.now()
     for await (const batch of readTable(this.#table, query, this.#quota())) {
       if (signal && Date.now() - pausedAt > PAUSE_INTERVAL) {
-        await new Promise(resolve => setTimeout(resolve))
+        await nextTurn()
         pausedAt = Date.now()
       }
       signal?.throwIfAborted()

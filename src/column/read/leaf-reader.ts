@@ -29,6 +29,8 @@ export interface Chunk extends PageFormat {
   levelCount: number
   /** From the offset index, once that is loaded. */
   pages: PageLocation[] | undefined
+  /** Whether the pages from `row` on are expected to do without the dictionary. If one needs it, it is read then. */
+  isPastDictionary?(row: number): boolean
 }
 
 /** Levels that are looked at but not kept are decoded this many at a time. */
@@ -46,6 +48,7 @@ export class LeafReader {
   readonly #cursor: PageCursor
   readonly #arena: ReadArena
   readonly #pageArena: ReadArena
+  readonly #limits: Limits
   #hasBegun = false
   #hasJumped = false
   /** How many rows have begun, and whether the last of them may have more entries. */
@@ -66,14 +69,14 @@ export class LeafReader {
   constructor(heap: ReadHeap, chunk: Chunk, limits: Limits, counts: { pages: number }) {
     this.#counts = counts
     this.#chunk = chunk
+    this.#limits = limits
     this.#cursor = new PageCursor(chunk.bytes, chunk.range, limits)
     this.#arena = new Arena(heap)
     this.#pageArena = new Arena(heap)
   }
 
   /** Decodes the chunk's dictionary, if it has one. */
-  begin(): Range | undefined {
-    const cursor = this.#cursor
+  begin(cursor = this.#cursor): Range | undefined {
     if (this.#hasBegun || this.#chunk.pages?.[0].offset === cursor.position) return undefined
     const header = cursor.header()
     if (!header) return cursor.needed
@@ -92,9 +95,11 @@ export class LeafReader {
 
   /** Appends `rows`, which come after all that were read before, to `into`. */
   read(rows: Range, into: LeafBuffer): Range | undefined {
-    const needed = this.begin()
-    if (needed) return needed
-    this.#hasBegun = true
+    if (!this.#hasBegun && !this.#hasJumped && !this.#chunk.isPastDictionary?.(rows.start)) {
+      const needed = this.begin()
+      if (needed) return needed
+      this.#hasBegun = true
+    }
     return (this.#row <= rows.start ? this.#skipTo(rows.start) : undefined) ?? this.#moveTo(rows.end, into)
   }
 
@@ -153,6 +158,11 @@ export class LeafReader {
   }
 
   #openPage(header: BarePageHeader, levelCount: number): boolean {
+    const { encoding = 'PLAIN' } = header.dataPageHeader ?? header.dataPageHeaderV2 ?? {}
+    if (!this.#hasBegun && usesDictionary(encoding)) {
+      this.#cursor.needed = this.begin(new PageCursor(this.#chunk.bytes, this.#chunk.range, this.#limits))
+      if (this.#cursor.needed) return false
+    }
     const body = this.#cursor.body(header)
     if (!body) return false
     const { pages, column, rowCount } = this.#chunk

@@ -87,7 +87,8 @@ class Explainer {
   ): Promise<RowGroupExplanation> {
     const { index, rowCount } = plan.group
     const { rows, evidence } = this.#withinQuota(plan)
-    if (rows.length > 0 && sizeOf(rows) < rowCount) await Promise.all(chunks.map(chunk => chunk.loadPages()))
+    if (this.#query.prunes && rows.length > 0 && sizeOf(rows) < rowCount)
+      await Promise.all(chunks.map(chunk => chunk.loadPages()))
     const open = rows.length > 0 ? testsOf(plan.filter) : []
     const hindered = this.#query.prunes ? open.filter(test => !plan.helpful.has(test)) : []
     for (const [name, test] of new Map(hindered.map(test => [test.name, test])))

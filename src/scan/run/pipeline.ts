@@ -11,6 +11,7 @@ import type { Batch } from '../../column/vector.ts'
 import { Budget, OverBudget } from '../../encoding/decoder.ts'
 import { locate } from '../../error.ts'
 import { readAhead } from '../../io/read-ahead.ts'
+import { nextTurn } from '../../io/turn.node.ts'
 import { Arena, type Region } from '../../kernels/heap.ts'
 import type { ReadArena } from '../../kernels/read.ts'
 import type { Column } from '../../schema/tree.ts'
@@ -24,8 +25,11 @@ import { type Query, type Quota, type Slice, spend } from './query.ts'
 import { RowFilter, type Survivors } from './row-filter.ts'
 import { type Candidates, cutBatches, estimateSizes, gatherWindows, rowsOf } from './windows.ts'
 
-/** How many bytes each stage may hold for the next. A window counts for at least a thirty-second of that. */
+/** How many bytes each stage may hold for the next. */
 const READ_AHEAD_BYTES = 24 * 2 ** 20
+
+/** What a window holds beside its bytes, for each column: metadata, indexes and a reader. */
+const BYTES_PER_COLUMN = 8192
 
 /** With a limit, a filter first looks at this many rows, and then at four times as many each time. */
 const FIRST_LOOK = 4096
@@ -95,14 +99,15 @@ export class Pipeline {
   /** The batches of `slices`, each with the position after it. Those without rows only mark progress. */
   async *batches(slices: readonly Slice[]): AsyncGenerator<[Batch | undefined, Position]> {
     const hasLimit = Number.isFinite(this.#quota.take)
-    // Filter columns are not fetched ahead of a limit that may be about to be met.
-    const planned = this.#ahead(this.#plan(slices, hasLimit), !hasLimit)
-    const windows = this.#ahead(this.#filter(planned), true)
+    // Filter columns are not fetched far ahead of a limit that may be about to be met.
+    const planned = this.#ahead(this.#plan(slices, hasLimit), hasLimit)
+    const windows = this.#ahead(this.#filter(planned), false)
     try {
       for (let next = await windows.next(); !next.done; next = await windows.next()) {
         const window = next.value
         for (let matches = window.batches.shift(); matches; matches = window.batches.shift()) {
           yield [matches.rowCount > 0 ? await this.#decode(window, matches) : undefined, matches.after]
+          if (matches.after.take === 0) return
         }
         if (window.isLast) this.#planner.finish(window.plan.group)
       }
@@ -114,9 +119,12 @@ export class Pipeline {
     }
   }
 
-  #ahead<Item>(stage: AsyncGenerator<Window<Item>>, isWanted: boolean): AsyncGenerator<Window<Item>> {
-    if (!isWanted || this.#planner.fetcher.tailStart === 0) return stage
-    return readAhead(stage, window => Math.max(window.bytes, READ_AHEAD_BYTES / 32), READ_AHEAD_BYTES)
+  #ahead<Item>(stage: AsyncGenerator<Window<Item>>, startsSlowly: boolean): AsyncGenerator<Window<Item>> {
+    if (this.#planner.fetcher.tailStart === 0) return stage
+    const { length } = this.#planner.columns
+    const weigh = (window: Window<Item>): number =>
+      window.bytes + BYTES_PER_COLUMN * (length + window.filterColumns.size + 1)
+    return readAhead(stage, weigh, READ_AHEAD_BYTES, startsSlowly)
   }
 
   async *#plan(slices: readonly Slice[], hasLimit: boolean): AsyncGenerator<Window<Candidates>> {
@@ -153,13 +161,14 @@ export class Pipeline {
         const found = await this.#match(window, batch).catch(error => rethrow(error, slice, batch.rows))
         batches.push({ ...found, after: { slice, row: batch.rows[batch.rows.length - 1].end, ...this.#quota } })
         if (this.#quota.take === 0) break
+        if (filterColumns.size > 0 && this.#planner.fetcher.isBusy) await nextTurn()
       }
       const rows = rowsOf(batches)
       const chunks = this.#planner.columns
         .filter(column => !filterColumns.has(column))
         .map(column => plan.group.chunk(column))
       const isPartial = slice.end - slice.start < plan.group.rowCount || sizeOf(rows) < sizeOf(rowsOf(window.batches))
-      if (isPartial && rows.length > 0) await Promise.all(chunks.map(chunk => chunk.loadPages()))
+      if (isPartial && rows.length > 0 && this.#query.prunes) await Promise.all(chunks.map(chunk => chunk.loadPages()))
       let bytes = filterColumns.size > 0 ? (sizeOf(rows) * window.rowBytes) / 4 : 0
       for (const chunk of chunks) bytes += chunk.want(rows)
       yield { ...window, batches, bytes }
@@ -190,7 +199,7 @@ export class Pipeline {
   }
 
   async #decode({ plan: { group }, slice }: Window<Matches>, matches: Matches): Promise<Batch> {
-    const { projection } = this.#planner
+    const { projection, fetcher } = this.#planner
     const { rows, rowCount, leaves } = matches
     const decodedCount = sizeOf(rows)
     const selection = matches.mask && this.#loadSelection(matches.mask)
@@ -207,6 +216,8 @@ export class Pipeline {
         leaves[index] = take(this.#maker, this.#buffer, leaf, selection, group)
         // The next column then gets the same memory, still in the cache.
         if (endsGroup) chunk.release()
+        // A request takes several turns of the event loop, and would otherwise stand still until decoding ran dry.
+        if (fetcher.isBusy) await nextTurn()
       }
       return { kind: 'batch', rowCount, names: this.#names, columns: projection.assemble(leaves, rowCount) }
     } catch (error) {

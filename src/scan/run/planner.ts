@@ -10,7 +10,7 @@ import type { StoredFile } from '../stored-file.ts'
 import type { Query, Slice } from './query.ts'
 
 /** How many row groups may have their indexes and Bloom filters in flight. */
-const PLANS_AHEAD = 16
+const PLANS_AHEAD = 32
 
 /** All the rows of a file. */
 export function wholeFile({ footer }: StoredFile): Slice[] {
