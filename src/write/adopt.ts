@@ -9,6 +9,10 @@ import type { ChunkSettings } from './chunk/settings.ts'
 import type { WritePlan } from './plan.ts'
 import type { EncodedRowGroup } from './row-group.ts'
 
+/** A copy whose bounds are no longer views of a whole footer, as a structured clone's would be. */
+export const copyMetaData = (metaData: ColumnMetaData): ColumnMetaData =>
+  parse(ColumnMetaData, serialize(ColumnMetaData, metaData), "a chunk's metadata")
+
 function adoptChunk({ column, name }: ChunkSettings, chunk: EncodedChunk, rowCount: number): EncodedChunk {
   const { bytes, metaData, offsetIndex, columnIndex, bloomFilter } = chunk
   const { type, numValues, totalCompressedSize } = metaData
@@ -16,11 +20,10 @@ function adoptChunk({ column, name }: ChunkSettings, chunk: EncodedChunk, rowCou
   if (type !== column.physicalType || totalCompressedSize !== bytes.length || !fitsRows) {
     throw usage(`the chunk for ${quote(name)} has another type, size or count than its column and row group`)
   }
-  // A legacy list has the levels of a standard one, under other names.
-  const stored = serialize(ColumnMetaData, { ...metaData, pathInSchema: column.path })
   return {
     bytes: new Uint8Array(bytes),
-    metaData: parse(ColumnMetaData, stored, "a chunk's metadata"),
+    // A legacy list has the levels of a standard one, under other names.
+    metaData: copyMetaData({ ...metaData, pathInSchema: column.path }),
     offsetIndex,
     columnIndex: offsetIndex && columnIndex && new Uint8Array(columnIndex),
     bloomFilter: bloomFilter && new Uint8Array(bloomFilter),
@@ -35,7 +38,7 @@ export function adoptRowGroup(plan: WritePlan, rowGroup: EncodedRowGroup): Encod
   const { fields, rowCount, chunks, sortingColumns } = rowGroup
   checkInteger("a row group's rowCount", rowCount ?? null)
   const difference = firstDifference(fields, plan.fields)
-  if (difference || chunks.length !== plan.columns.length) {
+  if (difference || chunks.length !== (rowCount > 0 ? plan.columns.length : 0)) {
     const found = difference ?? `${chunks.length} chunks for ${plan.columns.length} columns`
     throw usage(`the row group is not stored as the schema is: it has ${found}; write a scan to convert it`)
   }

@@ -87,7 +87,7 @@ export class FileWriter {
   /** Ends the row group, and adds one that is already encoded for this schema. */
   async addRowGroup(rowGroup: EncodedRowGroup): Promise<void> {
     await this.flush()
-    await this.#send(this.#layout.addRowGroup(rowGroup))
+    if (rowGroup.rowCount > 0) await this.#send(this.#layout.addRowGroup(rowGroup))
   }
 
   async close(metadata: Metadata): Promise<WriteSummary> {

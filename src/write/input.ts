@@ -4,6 +4,7 @@ import type { Batch } from '../column/vector.ts'
 import { show, usage } from '../error.ts'
 import { isRecord } from '../objects.ts'
 import type { InputRow, Shapes } from '../schema/row-types.ts'
+import type { Field } from '../schema/types.ts'
 import { Snapshots } from './snapshot.ts'
 
 /** What can be written: rows or batches, in an array or any iterable; one batch; or a scan. */
@@ -55,9 +56,13 @@ export function* piecesAtHand(data: Batch | unknown[]): Generator<Piece> {
 
 /** Gathers an iterator's items into pieces. */
 class Gatherer {
-  readonly #snapshots = new Snapshots()
+  readonly #snapshots: Snapshots
   #rows: unknown[] = []
   #hasBatches: boolean | undefined
+
+  constructor(fields: readonly Field[] | undefined) {
+    this.#snapshots = new Snapshots(fields)
+  }
 
   /** Returns a piece if `item` completes one. */
   add(item: unknown): Piece | undefined {
@@ -84,11 +89,11 @@ function notData(data: unknown): Error {
 }
 
 /** The pieces of any data. A batch is good until the next piece is asked for. `signal` ends an iterator that is slow. */
-export async function* piecesOf(data: unknown, signal?: AbortSignal): AsyncGenerator<Piece> {
+export async function* piecesOf(data: unknown, fields?: readonly Field[], signal?: AbortSignal): AsyncGenerator<Piece> {
   if (isAtHand(data)) return yield* piecesAtHand(data)
   const items = isBatchSource(data) ? data.batches() : data
   if (typeof items !== 'object' || items === null || ArrayBuffer.isView(items)) throw notData(data)
-  const gatherer = new Gatherer()
+  const gatherer = new Gatherer(fields)
   if (Symbol.asyncIterator in items) {
     for await (const item of items as AsyncIterable<unknown>) {
       signal?.throwIfAborted()

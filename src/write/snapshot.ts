@@ -2,47 +2,63 @@
 import { Timestamp } from '../column/timestamp.ts'
 import { usage } from '../error.ts'
 import { isRecord, isTypedArray } from '../objects.ts'
+import type { DataType, Field } from '../schema/types.ts'
 
 /** Deeper than any schema, so that only a cycle gets here. */
 const DEEPEST = 300
 /** What a value is taken to weigh, besides its text or bytes. */
 const VALUE_WEIGHT = 8
 
-/** The properties that the classes of `record` give through getters. */
-function getterNames(record: object): string[] {
-  const names: string[] = []
-  for (let at = Object.getPrototypeOf(record); at && Object.getPrototypeOf(at); at = Object.getPrototypeOf(at)) {
-    for (const [name, { get }] of Object.entries(Object.getOwnPropertyDescriptors(at))) if (get) names.push(name)
-  }
-  return names
-}
-
 /** Makes deep copies of rows, and adds up about how large they are. */
 export class Snapshots {
   bytes = 0
-  readonly #getters = new Map<object | null, string[]>()
+  readonly #rowType: DataType | undefined
+  readonly #typesByName = new Map<DataType, Map<string, DataType>>()
 
-  take(value: unknown, depth = 0): unknown {
+  /** `fields`, where they are known, say which getters of a class to read. */
+  constructor(fields?: readonly Field[]) {
+    this.#rowType = fields && { kind: 'struct', fields: fields as Field[] }
+  }
+
+  take(row: unknown): unknown {
+    return this.#take(row, this.#rowType, 0)
+  }
+
+  #take(value: unknown, type: DataType | undefined, depth: number): unknown {
     this.bytes += typeof value === 'string' ? VALUE_WEIGHT + value.length : VALUE_WEIGHT
     if (typeof value !== 'object' || value === null) return value
     if (depth > DEEPEST) throw usage('a row contains itself, or is nested too deeply')
-    if (Object.getPrototypeOf(value) === Object.prototype) return this.#takeProperties({ ...value }, depth)
-    if (Array.isArray(value)) return value.map(element => this.take(element, depth + 1))
+    if (Object.getPrototypeOf(value) === Object.prototype) return this.#takeProperties({ ...value }, type, depth)
+    if (Array.isArray(value)) return this.#takeElements(value, type, depth)
     if (value instanceof Timestamp) return value
     if (value instanceof Date) return new Date(value.getTime())
-    if (value instanceof Map) return new Map(this.take([...value], depth) as [unknown, unknown][])
-    if (value instanceof Set) return new Set(this.take([...value], depth) as unknown[])
+    if (value instanceof Map) return new Map(this.#takeElements([...value], type, depth) as [unknown, unknown][])
+    if (value instanceof Set) return new Set(this.#takeElements([...value], type, depth))
     if (isTypedArray(value) || value instanceof ArrayBuffer) return this.#takeBytes(value)
-    return isRecord(value) ? this.#takeInstance(value, depth) : value
+    return isRecord(value) ? this.#takeInstance(value, type, depth) : value
   }
 
-  #takeProperties(copy: Record<string, unknown>, depth: number): object {
+  /** The elements of a map are pairs, and any getters are sought in a pair's value. */
+  #takeElements(elements: unknown[], type: DataType | undefined, depth: number): unknown[] {
+    let inside = type?.kind === 'list' ? type.element.type : type
+    if (type?.kind === 'map') inside = { kind: 'list', element: type.value }
+    return elements.map(element => this.#take(element, inside, depth + 1))
+  }
+
+  #takeProperties(copy: Record<string, unknown>, type: DataType | undefined, depth: number): object {
     for (const key in copy) {
       const value = copy[key]
-      const taken = this.take(value, depth + 1)
-      if (typeof value === 'object') copy[key] = taken
+      if (typeof value === 'object' && value !== null) copy[key] = this.#take(value, this.#typeOf(type, key), depth + 1)
+      else this.bytes += typeof value === 'string' ? VALUE_WEIGHT + value.length : VALUE_WEIGHT
     }
     return copy
+  }
+
+  #typeOf(parent: DataType | undefined, name: string): DataType | undefined {
+    if (parent?.kind !== 'struct') return parent?.kind === 'map' ? parent.value.type : parent
+    const types = this.#typesByName.get(parent) ?? new Map(parent.fields.map(field => [field.name, field.type]))
+    this.#typesByName.set(parent, types)
+    return types.get(name)
   }
 
   /** A `Buffer`'s own `slice` shares its memory, and a structured clone of a view copies all that is under it. */
@@ -51,24 +67,16 @@ export class Snapshots {
     return value instanceof ArrayBuffer ? value.slice(0) : Uint8Array.prototype.slice.call(value)
   }
 
-  /** The copy keeps its class, with the values of the class's getters as properties that are not enumerated. */
-  #takeInstance(record: Record<string, unknown>, depth: number): object {
-    const prototype: object | null = Object.getPrototypeOf(record)
-    const names = this.#getters.get(prototype) ?? getterNames(record)
-    this.#getters.set(prototype, names)
-    const copy = Object.setPrototypeOf(this.#takeProperties({ ...record }, depth), prototype)
-    for (const name of names) {
-      if (Object.hasOwn(copy, name)) continue
-      try {
-        Object.defineProperty(copy, name, { value: this.take(record[name], depth + 1) })
-      } catch (error) {
-        // The schema may not have this field, and then its getter's failure is of no account.
-        const get = (): never => {
-          throw error
-        }
-        Object.defineProperty(copy, name, { get })
-      }
+  /** The copy keeps its class, but not its private fields, so the getters that the schema names are read now. */
+  #takeInstance(record: Record<string, unknown>, type: DataType | undefined, depth: number): unknown {
+    if (type?.kind === 'json' && typeof record.toJSON === 'function') {
+      const json = this.#take(record.toJSON(), type, depth + 1)
+      return { toJSON: () => json }
     }
-    return copy
+    const copy = { ...record }
+    for (const { name } of type?.kind === 'struct' ? type.fields : []) {
+      if (!(name in copy)) copy[name] = record[name]
+    }
+    return Object.setPrototypeOf(this.#takeProperties(copy, type, depth), Object.getPrototypeOf(record))
   }
 }

@@ -17,6 +17,8 @@ import { planWrite, rowGroupLimits } from './plan.ts'
 import { loadCompressors } from './row-group.ts'
 import { withOutcome } from './writer.ts'
 
+const MILLISECONDS_BETWEEN_PAUSES = 50
+
 /** Takes the rows of the first row group from `pieces`. */
 async function firstRowGroup(pieces: AsyncIterator<Piece>, options: WriteOptions): Promise<Piece[]> {
   const { rowGroupRows, rowGroupBytes } = rowGroupLimits(options)
@@ -52,7 +54,7 @@ async function metadataOf(source: BatchSource, { fields }: Schema): Promise<Meta
 
 async function pour(sink: Sink, data: unknown, options: WriteOptions): Promise<() => Promise<WriteSummary>> {
   const { signal } = options
-  const pieces = piecesOf(data, signal)
+  const pieces = piecesOf(data, options.schema?.fields, signal)
   try {
     const [schema, head] = options.schema ? [options.schema, []] : await findSchema(data, pieces, options)
     const metadata = addMetadata(isBatchSource(data) ? await metadataOf(data, schema) : new Map(), options.metadata)
@@ -113,11 +115,15 @@ export async function encode<S extends Shapes = Shapes>(
   const { signal } = options
   signal?.throwIfAborted()
   const parts: Uint8Array[] = []
+  let nextPause = performance.now() + MILLISECONDS_BETWEEN_PAUSES
   const memory: Sink = {
     async write(bytes) {
       parts.push(bytes)
       // Nothing else here waits for an event, so a timer could never abort the signal.
-      if (signal && bytes.length > 2 ** 16) await new Promise(resolve => setTimeout(resolve))
+      if (signal && performance.now() > nextPause) {
+        await new Promise(resolve => setTimeout(resolve))
+        nextPause = performance.now() + MILLISECONDS_BETWEEN_PAUSES
+      }
       signal?.throwIfAborted()
     },
     async close() {},

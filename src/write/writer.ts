@@ -66,7 +66,8 @@ export class Writer<S extends Shapes = Shapes> {
   write(data: WriteData<S>): Promise<void> {
     return this.#run(async () => {
       if (isAtHand(data)) return this.#add(this.#file.accept(piecesAtHand(data)))
-      for await (const piece of piecesOf(data, this.#stop.signal)) await this.#add(this.#file.accept([piece]))
+      for await (const piece of piecesOf(data, this.schema.fields, this.#stop.signal))
+        await this.#add(this.#file.accept([piece]))
     })
   }
 

@@ -10,24 +10,10 @@ import { writeKernels } from '../../src/kernels/write.ts'
 import { schema, t } from '../../src/schema/builder.ts'
 import { planWrite } from '../../src/write/plan.ts'
 import { arbitraryTable } from '../support/arbitraries.ts'
-import { slotsOf } from '../support/slots.ts'
-
-/** Dremel's shredding of one slot, as `[repetition, definition, value]` entries. */
-function entriesOf(slot, vector, [step, ...rest], repetition, definition, depth) {
-  if (slot === null && step.nullable) return [[repetition, definition]]
-  const level = definition + Number(step.nullable)
-  if (vector.kind === 'struct') {
-    return entriesOf(slot[rest[0].position], vector.children[rest[0].position], rest, repetition, level, depth)
-  }
-  if (vector.kind !== 'list') return [[repetition, level, typeof slot === 'boolean' ? `0${Number(slot)}` : slot]]
-  if (slot.length === 0) return [[repetition, level]]
-  return slot.flatMap((element, i) =>
-    entriesOf(element, vector.child, rest, i ? depth + 1 : repetition, level + 1, depth + 1),
-  )
-}
+import { entriesByRow } from '../support/dremel.ts'
 
 function expectShredded({ column, route }, vectors) {
-  const expected = vectors.flatMap(vector => slotsOf(vector).flatMap(slot => entriesOf(slot, vector, route, 0, 0, 0)))
+  const expected = vectors.flatMap(vector => entriesByRow(vector, route).flat())
   const actual = writeKernels.run(arena => {
     const { heap } = arena
     const { levelCount, repetitions, definitions, values: source } = shred(arena, column, route, vectors)

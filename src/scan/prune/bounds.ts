@@ -32,7 +32,7 @@ export function hasTrustedOrder(footer: Footer, { index, type, understood, physi
 }
 
 /** The deprecated `min` and `max` were compared as signed, which is right only for these. */
-function hasSignedOrder({ type, understood, physicalType }: Column): boolean {
+export function hasSignedOrder({ type, understood, physicalType }: Column): boolean {
   if (!understood || !isOrdered(type) || type.kind.startsWith('uint')) return false
   return physicalType !== 'INT96' && !physicalType.endsWith('BYTE_ARRAY')
 }

@@ -7,23 +7,24 @@ import { encodeIndices } from '../encoding/dictionary.ts'
 import { type Encoder, type HeapValues, Output } from '../encoding/encoder.ts'
 import { type DirectEncoding, encodersOf } from '../encoding/encoders.ts'
 import { encodeHybrid } from '../encoding/hybrid.ts'
-import { quote, show, usage } from '../error.ts'
+import { show, usage } from '../error.ts'
 import { type WriteArena, writeKernels } from '../kernels/write.ts'
 import { checkChoice, checkInteger, checkKeys } from '../options.ts'
 import type { InputRow, Shapes } from '../schema/row-types.ts'
 import { Schema } from '../schema/schema.ts'
 import type { Column } from '../schema/tree.ts'
-import { type Field, isLeaf } from '../schema/types.ts'
-import { Forms } from './chunk/choose-encoding.ts'
-import type { EncodedChunk } from './chunk/encode-chunk.ts'
-import { type PageDescription, PageStream } from './chunk/page-stream.ts'
-import { toStored } from './chunk/stored.ts'
-import { isAtHand, piecesAtHand } from './input.ts'
-import { Intake } from './intake.ts'
-import { CODECS, checkWriteOptions, type WriteOptions } from './options.ts'
-import { planWrite } from './plan.ts'
-import { type EncodedRowGroup, encodeBatches, loadCompressors } from './row-group.ts'
-import type { WriterOptions } from './writer.ts'
+import { type Field, isLeaf, type LeafType } from '../schema/types.ts'
+import { Forms } from '../write/chunk/choose-encoding.ts'
+import type { EncodedChunk } from '../write/chunk/encode-chunk.ts'
+import { type PageDescription, PageStream } from '../write/chunk/page-stream.ts'
+import { toStored } from '../write/chunk/stored.ts'
+import { isAtHand, piecesAtHand } from '../write/input.ts'
+import { Intake } from '../write/intake.ts'
+import { CODECS, checkWriteOptions, type WriteOptions } from '../write/options.ts'
+import { planWrite } from '../write/plan.ts'
+import { type EncodedRowGroup, encodeBatches, loadCompressors } from '../write/row-group.ts'
+import type { WriterOptions } from '../write/writer.ts'
+import { checkBytes } from './job.ts'
 
 const batchOf = (field: Field, values: ColumnData): Batch => batchFromColumns([field], { [field.name]: values })
 
@@ -47,13 +48,13 @@ async function forEachLeaf<Result>(
 }
 
 async function withLeafValues<Result>(
-  field: Field,
+  type: LeafType,
   values: ColumnData,
   job: (arena: WriteArena, column: Column, forms: Forms) => Result,
 ): Promise<Result> {
-  checkField(field)
-  if (!isLeaf(field.type)) throw usage(`${quote(field.name)} is nested; give one of the fields inside it`)
-  const [result] = await forEachLeaf(field, values, (arena, column, shredded) =>
+  if (typeof type?.kind !== 'string' || !isLeaf(type))
+    throw usage(`type must be that of a leaf column, not ${show(type)}`)
+  const [result] = await forEachLeaf({ name: 'values', type, nullable: true }, values, (arena, column, shredded) =>
     job(arena, column, new Forms(arena, column.type, shredded.values)),
   )
   return result
@@ -67,19 +68,13 @@ function bytesFrom(arena: WriteArena, encoder: Encoder, values: HeapValues): Uin
 
 function encodeDirectly(arena: WriteArena, column: Column, values: HeapValues, encoding: DirectEncoding): Uint8Array {
   const encoders = encodersOf(column.physicalType)
-  checkChoice(`the encoding of ${column.physicalType}`, encoding, Object.keys(encoders))
+  checkChoice(`the encoding of ${column.physicalType}`, encoding ?? null, Object.keys(encoders))
   return bytesFrom(arena, encoders[encoding] as Encoder, toStored(arena.heap, column.type, values, arena.region()))
 }
 
-/** The values of a leaf field that are not null, as a data page holds them. */
-export function encodeValues(
-  field: Field,
-  values: ColumnData,
-  encoding: DirectEncoding = 'PLAIN',
-): Promise<Uint8Array> {
-  return withLeafValues(field, values, (arena, column, forms) =>
-    encodeDirectly(arena, column, forms.direct(), encoding),
-  )
+/** The values that are not null, as a data page holds them. */
+export function encodeValues(type: LeafType, encoding: DirectEncoding, values: ColumnData): Promise<Uint8Array> {
+  return withLeafValues(type, values, (arena, column, forms) => encodeDirectly(arena, column, forms.direct(), encoding))
 }
 
 /** Values in RLE_DICTIONARY. */
@@ -91,9 +86,9 @@ export interface EncodedDictionary {
   indices: Uint8Array
 }
 
-/** The values of a leaf field that are not null, as a dictionary and indices into it. */
-export function encodeDictionary(field: Field, values: ColumnData): Promise<EncodedDictionary> {
-  return withLeafValues(field, values, (arena, column, forms) => {
+/** The values that are not null, as a dictionary and indices into it. */
+export function encodeDictionary(type: LeafType, values: ColumnData): Promise<EncodedDictionary> {
+  return withLeafValues(type, values, (arena, column, forms) => {
     const { entries, indices } = forms.indexed()
     return {
       entryCount: entries.count,
@@ -145,7 +140,7 @@ export async function encodePage(
 ): Promise<Uint8Array> {
   checkKeys(options, ['compression', 'compressionLevel', 'checksums'])
   checkWriteOptions(options)
-  if (!(body instanceof Uint8Array)) throw usage(`a page's body must be a Uint8Array, not ${show(body)}`)
+  checkBytes(body)
   checkPageDescription(header, body.length)
   await writeKernels.load()
   const compress = await loadCompressor(CODECS[options.compression ?? 'snappy'], options.compressionLevel)

@@ -1,0 +1,122 @@
+// Reading a row group as it is stored, to be placed in another file. Its pages are checked, but not decompressed.
+import { ColumnIndex, OffsetIndex, type Statistics } from '../../thrift/index.ts'
+import type { Range } from '../bytes.ts'
+import { isNanKey, keyOf } from '../column/order.ts'
+import { corrupt, locate, show, usage } from '../error.ts'
+import { BLOOM_BLOCK_BYTES, BLOOM_HEADER_BYTES, parseBloomHeader } from '../format/bloom-filter.ts'
+import type { Footer } from '../format/footer.ts'
+import { entryCountOf } from '../format/page.ts'
+import { parsePageLocations } from '../format/page-index.ts'
+import { tryParse } from '../format/parse.ts'
+import { checkInteger } from '../options.ts'
+import { hasSignedOrder, hasTrustedOrder } from '../scan/prune/bounds.ts'
+import type { Column } from '../schema/tree.ts'
+import { isFloat } from '../schema/types.ts'
+import { copyMetaData } from '../write/adopt.ts'
+import { hasBounds } from '../write/chunk/bounds.ts'
+import type { EncodedChunk } from '../write/chunk/encode-chunk.ts'
+import type { EncodedRowGroup } from '../write/row-group.ts'
+import { RawFile } from './file.ts'
+import type { ChunkLayout } from './layout.ts'
+import { checksumMatches, parsePages } from './pages.ts'
+
+/** Walks a chunk's pages, so that damage is not passed on. Returns where its data pages begin and end. */
+function findDataPages(bytes: Uint8Array, levelCount: number): Range {
+  const dataPages = { start: 0, end: 0 }
+  let levelsLeft = levelCount
+  for (const page of parsePages(bytes, { limits: { pageBytes: 2 ** 31 } })) {
+    if (checksumMatches(page) === false) throw corrupt('a page is damaged: its CRC does not match')
+    dataPages.end = page.range.end
+    if (page.header.type === 'DICTIONARY_PAGE') dataPages.start = dataPages.end
+    else levelsLeft -= entryCountOf(page.header) ?? 0
+    if (levelsLeft <= 0) break
+  }
+  if (levelsLeft !== 0) throw corrupt("the chunk's pages do not hold as many values as the footer says")
+  return dataPages
+}
+
+/** An index or filter only saves work, so one that cannot be where the footer says is left behind. */
+async function readPart(file: RawFile, start = 0, length = 0): Promise<Uint8Array | undefined> {
+  const isPossible = start > 0 && length > 0 && start + length <= file.size
+  return isPossible ? new Uint8Array(await file.read({ start, end: start + length })) : undefined
+}
+
+async function readBloomFilter(file: RawFile, start = 0): Promise<Uint8Array | undefined> {
+  const head = await readPart(file, start, Math.min(BLOOM_HEADER_BYTES, file.size - start))
+  const header = head && parseBloomHeader(head)
+  return header && readPart(file, start, header.bitsetStart + header.blockCount * BLOOM_BLOCK_BYTES)
+}
+
+/**
+ * Whether some bounds of a column are true in the new file. Its footer claims the type's own order for them, and no
+ * longer names a writer that readers know to distrust.
+ */
+function arePortable(footer: Footer, column: Column, bounds: (Uint8Array | undefined)[]): boolean {
+  const { type } = column
+  if (!hasBounds(type) || !hasTrustedOrder(footer, column)) return false
+  return !isFloat(type) || !bounds.some(bound => bound && isNanKey(type, keyOf(type, bound) ?? 0n))
+}
+
+function portableStatistics(footer: Footer, column: Column, statistics: Statistics): Statistics {
+  const { min, max, minValue, maxValue, isMinValueExact, isMaxValueExact, ...counts } = statistics
+  return {
+    ...counts,
+    ...(hasSignedOrder(column) && { min, max }),
+    ...(arePortable(footer, column, [minValue, maxValue]) && { minValue, maxValue, isMinValueExact, isMaxValueExact }),
+  }
+}
+
+async function readPageIndex(
+  file: RawFile,
+  chunk: ChunkLayout,
+): Promise<Pick<EncodedChunk, 'offsetIndex' | 'columnIndex'>> {
+  const { column, range, rowCount } = chunk
+  const [offsetBytes, columnBytes] = await Promise.all([
+    readPart(file, chunk.offsetIndexOffset, chunk.offsetIndexLength),
+    readPart(file, chunk.columnIndexOffset, chunk.columnIndexLength),
+  ])
+  const offsets = offsetBytes && parsePageLocations(offsetBytes, range, rowCount) && tryParse(OffsetIndex, offsetBytes)
+  if (!offsets) return {}
+  const pageLocations = offsets.pageLocations.map(page => ({ ...page, offset: page.offset - range.start }))
+  const index = columnBytes && tryParse(ColumnIndex, columnBytes)
+  const isPortable = index && arePortable(file.footer, column, [...index.minValues, ...index.maxValues])
+  return { offsetIndex: { ...offsets, pageLocations }, columnIndex: isPortable ? columnBytes : undefined }
+}
+
+async function readChunk(file: RawFile, chunk: ChunkLayout): Promise<EncodedChunk> {
+  const { column, metaData: stored } = chunk
+  if (stored.type !== column.physicalType) throw corrupt("the chunk's type is not its column's")
+  const [bytes, pageIndex, bloomFilter] = await Promise.all([
+    file.read(chunk.range),
+    readPageIndex(file, chunk),
+    readBloomFilter(file, stored.bloomFilterOffset),
+  ])
+  const dataPages = findDataPages(bytes, stored.numValues)
+  const metaData = copyMetaData({
+    ...stored,
+    totalCompressedSize: dataPages.end,
+    dataPageOffset: dataPages.start,
+    dictionaryPageOffset: dataPages.start > 0 ? 0 : undefined,
+    indexPageOffset: undefined,
+    bloomFilterOffset: undefined,
+    bloomFilterLength: undefined,
+    statistics: stored.statistics && portableStatistics(file.footer, column, stored.statistics),
+  })
+  return { bytes: new Uint8Array(bytes.subarray(0, dataPages.end)), metaData, ...pageIndex, bloomFilter }
+}
+
+/** A row group as it is stored, with its statistics, page indexes and Bloom filters, for `writer.writeRowGroup`. */
+export async function readRowGroup(file: RawFile, rowGroup: number): Promise<EncodedRowGroup> {
+  if (!(file instanceof RawFile)) throw usage(`readRowGroup takes the result of readFooter, not ${show(file)}`)
+  checkInteger('rowGroup', rowGroup ?? null, 0, file.footer.rowGroups.length - 1)
+  const { numRows: rowCount, sortingColumns } = file.footer.rowGroups[rowGroup]
+  const read = async ({ index, path }: Column): Promise<EncodedChunk> => {
+    try {
+      return await readChunk(file, file.chunk(rowGroup, index))
+    } catch (error) {
+      throw locate(error, { column: path.join('.'), rowGroup })
+    }
+  }
+  const chunks = rowCount > 0 ? await Promise.all(file.columns.map(read)) : []
+  return { fields: file.schema.fields, rowCount, chunks, sortingColumns: structuredClone(sortingColumns) }
+}
