@@ -12,6 +12,7 @@ import {
   type ListVector,
   type PrimitiveVector,
   type StructVector,
+  type ValueArray,
   type Vector,
   widthOf,
 } from '../vector.ts'
@@ -46,20 +47,11 @@ function each(start: number, end: number, valueAt: (slot: number) => unknown): u
   return values
 }
 
-/** A copy of `values`, from `start` on in their vector, with nulls where `validity` says so. */
-function withNulls(values: ArrayLike<unknown>, validity: Uint8Array, start: number): unknown[] {
-  // An array that has held only numbers would be converted, value by value, on its first null.
-  const result = Array.isArray(values) ? values : new Array(values.length).fill(null)
-  if (result === values) {
-    for (let i = 0; i < values.length; i++) if (!bitAt(validity, start + i)) result[i] = null
-  } else {
-    for (let i = 0; i < values.length; i++) if (bitAt(validity, start + i)) result[i] = values[i]
-  }
-  return result
+function toArray(numbers: ValueArray): unknown[] {
+  const values = new Array(numbers.length)
+  for (let i = 0; i < numbers.length; i++) values[i] = numbers[i]
+  return values
 }
-
-const asArray = (values: ArrayLike<unknown>): unknown[] =>
-  Array.isArray(values) ? values : each(0, values.length, slot => values[slot])
 
 /** Converts vectors under one `values` option. */
 export class Converter {
@@ -70,22 +62,25 @@ export class Converter {
     this.options = options
   }
 
-  /** The values of slots `start` to `end`. Numbers without nulls come as a view of the vector. */
-  values(vector: Vector, start: number, end: number): ArrayLike<unknown> {
-    const values = this.#ignoringNulls(vector, start, end)
-    return vector.validity ? withNulls(values, vector.validity, start) : values
+  /** The values of slots `start` to `end`. */
+  values(vector: Vector, start: number, end: number): unknown[] {
+    const found = this.#ignoringNulls(vector, start, end)
+    const values = Array.isArray(found) ? found : toArray(found as ValueArray)
+    const { validity } = vector
+    if (validity) for (let slot = start; slot < end; slot++) if (!bitAt(validity, slot)) values[slot - start] = null
+    return values
   }
 
   /** Rows `start` to `end` of a batch. An error names the column, and the row counted from `firstRow`. */
   rows(fields: readonly Pick<Field, 'name'>[], batch: Batch, start: number, end: number, firstRow = 0): Row[] {
     const columns = batch.columns.map((vector, i) => {
       try {
-        return this.values(vector, start, end)
+        return this.#ignoringNulls(vector, start, end)
       } catch (error) {
         throw locate(error, { column: fields[i].name, row: firstRow + this.#firstFailure(vector, start, end) })
       }
     })
-    return objectMaker(fields)(columns, end - start)
+    return objectMaker(fields)(batch.columns, columns, start, end - start)
   }
 
   #firstFailure(vector: Vector, start: number, end: number): number {
@@ -98,6 +93,7 @@ export class Converter {
     return start
   }
 
+  /** The values of null slots mean nothing here. Numbers come as a view of the vector. */
   #ignoringNulls(vector: Vector, start: number, end: number): ArrayLike<unknown> {
     switch (vector.kind) {
       case 'primitive':
@@ -111,7 +107,7 @@ export class Converter {
       case 'list':
         return vector.type.kind === 'map' ? this.#maps(vector, start, end) : this.#lists(vector, start, end)
       case 'struct':
-        return objectMaker(vector.type.fields)(this.#children(vector, start, end), end - start)
+        return this.#structs(vector, start, end)
     }
   }
 
@@ -147,19 +143,20 @@ export class Converter {
     }
   }
 
-  #children({ children }: StructVector, start: number, end: number): ArrayLike<unknown>[] {
-    return children.map(child => this.values(child, start, end))
+  #structs({ type, children }: StructVector, start: number, end: number): unknown[] {
+    const values = children.map(child => this.#ignoringNulls(child, start, end))
+    return objectMaker(type.fields)(children, values, start, end - start)
   }
 
   #lists({ offsets, child }: ListVector, start: number, end: number): unknown[] {
     const base = offsets[start]
-    const elements = asArray(this.values(child, base, offsets[end]))
+    const elements = this.values(child, base, offsets[end])
     return each(start, end, slot => elements.slice(offsets[slot] - base, offsets[slot + 1] - base))
   }
 
   #maps({ offsets, child }: ListVector, start: number, end: number): unknown[] {
     const base = offsets[start]
-    const [keys, values] = this.#children(child as StructVector, base, offsets[end])
+    const [keys, values] = (child as StructVector).children.map(each => this.values(each, base, offsets[end]))
     if (this.options.map === 'object') {
       return each(start, end, slot => {
         const object = {}
@@ -195,7 +192,7 @@ function intervals({ values }: PrimitiveVector, start: number, end: number): unk
 /** A vector's values, as rows hold them. */
 export function toValues(vector: Vector, options: ValueOptions = {}): unknown[] {
   checkValueOptions(options)
-  return asArray(new Converter(options).values(vector, 0, vector.length))
+  return new Converter(options).values(vector, 0, vector.length)
 }
 
 /** A batch's rows. */

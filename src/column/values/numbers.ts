@@ -13,7 +13,7 @@ export const wordsOf = (values: ValueArray): Int32Array =>
 export const int64At = (words: Int32Array, slot: number): number =>
   words[2 * slot + 1] * 2 ** 32 + (words[2 * slot] >>> 0)
 
-const MEMO_SIZE = 4096
+const MEMO_SIZE = 16_384
 
 /** Remembers the text of recent 32-bit integers: columns of dates and prices repeat few values. */
 export class Memo {
@@ -27,7 +27,7 @@ export class Memo {
 
   get(key: number): string {
     const keys = this.#keys ?? this.#allocate()
-    const index = (key + (key >> 12)) & (MEMO_SIZE - 1)
+    const index = (key + (key >> 14)) & (MEMO_SIZE - 1)
     if (keys[index] !== key) {
       keys[index] = key
       this.#texts[index] = this.#format(key)
@@ -57,23 +57,26 @@ export function safeIntegers(vector: PrimitiveVector, start: number, end: number
   return values
 }
 
-/** Decimals below this, unscaled, are likely to repeat. */
-const SMALL_DECIMAL = 2 ** 16
+/** A decimal's last digits, with the point among them, come from a table of this many. */
+const TAIL = 10_000
+const TAIL_DIGITS = 4
 
-/** The most digits of a fraction that are worth remembering, and the most that a power of ten holds exactly. */
-const [MOST_SMALL_DIGITS, MOST_EXACT_DIGITS] = [4, 22]
+/** The most digits of a power of ten that a number holds exactly. */
+const MOST_EXACT_DIGITS = 22
 
+const heads = /* @__PURE__ */ new Memo(String)
 const formatters: ((unscaled: number) => string)[] = []
 
+/** Joining two remembered strings is several times faster than printing a number. */
 function createFormatter(scale: number): (unscaled: number) => string {
-  if (scale === 0 || scale > MOST_SMALL_DIGITS) return unscaled => formatDecimal(unscaled, scale)
-  const unit = 10 ** scale
+  if (scale > TAIL_DIGITS) return unscaled => formatDecimal(unscaled, scale)
   const small = new Memo(unscaled => formatDecimal(unscaled, scale))
-  const fractions = new Memo(fraction => formatDecimal(fraction, scale).slice(1))
+  const tails = new Memo(tail => formatDecimal(TAIL + tail, scale).slice(1))
   return unscaled => {
-    if (Math.abs(unscaled) < SMALL_DECIMAL) return small.get(unscaled)
-    const fraction = unscaled % unit
-    return (unscaled - fraction) / unit + fractions.get(Math.abs(fraction))
+    const head = Math.trunc(unscaled / TAIL)
+    if (head === 0) return small.get(unscaled | 0)
+    if (Math.abs(head) >= 2 ** 30) return formatDecimal(unscaled, scale)
+    return heads.get(head | 0) + tails.get(Math.abs(unscaled - head * TAIL) | 0)
   }
 }
 

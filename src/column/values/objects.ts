@@ -1,8 +1,14 @@
 import { compileFunction } from '../../../thrift/compile.ts'
 import type { Field } from '../../schema/types.ts'
+import { isValid, type Vector } from '../vector.ts'
 
-/** Makes `count` objects, each with a property from each of `columns`. */
-export type ObjectMaker = (columns: ArrayLike<unknown>[], count: number) => Record<string, unknown>[]
+/** Makes an object for each of `count` slots of `vectors` from `start` on, given the values there, null or not. */
+export type ObjectMaker = (
+  vectors: readonly Vector[],
+  values: ArrayLike<unknown>[],
+  start: number,
+  count: number,
+) => Record<string, unknown>[]
 
 /** Past this many fields, compiling a function takes longer than it saves. */
 const MOST_COMPILED_FIELDS = 1000
@@ -17,18 +23,25 @@ export function setProperty(object: Record<string, unknown>, key: string, value:
 function compile(names: string[]): ObjectMaker | undefined {
   // JSON text is a JavaScript string literal. Only as a computed key does `__proto__` make a property.
   const keys = names.map(name => (name === '__proto__' ? '["__proto__"]' : JSON.stringify(name)))
-  const body = `${names.map((_, i) => `const c${i} = columns[${i}]`).join('\n')}
+  const bindings = names.map((_, i) => `const c${i} = values[${i}], v${i} = vectors[${i}].validity`)
+  const properties = keys.map((key, i) => `${key}: v${i} === null || v${i}[byte] & bit ? c${i}[i] : null`)
+  const body = `${bindings.join('\n')}
 const objects = new Array(count)
-for (let i = 0; i < count; i++) objects[i] = { ${keys.map((key, i) => `${key}: c${i}[i]`).join(', ')} }
+for (let i = 0; i < count; i++) {
+  const byte = (start + i) >> 3, bit = 1 << ((start + i) & 7)
+  objects[i] = { ${properties.join(', ')} }
+}
 return objects`
-  return compileFunction('columns, count', body)
+  return compileFunction('vectors, values, start, count', body)
 }
 
 function interpret(names: string[]): ObjectMaker {
-  return (columns, count) =>
+  return (vectors, values, start, count) =>
     Array.from({ length: count }, (_, row) => {
       const object = {}
-      for (let i = 0; i < names.length; i++) setProperty(object, names[i], columns[i][row])
+      for (let i = 0; i < names.length; i++) {
+        setProperty(object, names[i], isValid(vectors[i], start + row) ? values[i][row] : null)
+      }
       return object
     })
 }
