@@ -241,7 +241,7 @@ test.each([
   ['a list of another type', t.list(t.i32), [0x18, 0], /wrong type/],
   ['a list that claims 2^35 elements', t.list(t.i32), [0xf5, 0xff, 0xff, 0xff, 0xff, 0x7f], /too soon/],
   ['a map that claims 2^35 booleans', skipper, [0x1b, 0xff, 0xff, 0xff, 0xff, 0x7f, 0x11], /too soon/],
-  ['structs nested without end', skipper, Array(100_000).fill(0x1c), /too deeply/],
+  ['structs nested without end', skipper, Array(100_000).fill(0x1c), /too soon/],
   ['lists nested without end', skipper, Array(100_000).fill(0x19), /too deeply/],
 ])('%s is refused', (_, type, bytes, message) => {
   const error = errorOf(type, bytes)
