@@ -1,0 +1,91 @@
+// Cutting rows into batches of a known size, and joining them again.
+import { concatVectors } from '../column/concat.ts'
+import { allocateIndices, byteLengthOf } from '../column/size.ts'
+import { takeBatch, takeVector } from '../column/take.ts'
+import { type Batch, type BinaryVector, bitAt, type DictionaryVector, type Vector } from '../column/vector.ts'
+import { SORT_BYTES_PER_ROW } from './radix.ts'
+
+/** About what the objects of a vector take, which matters when batches are tiny. */
+const VECTOR_BYTES = 256
+
+/** For each entry of a dictionary, its place in the trimmed one plus 1. All are 0 between uses. */
+const placesByDictionary = /* @__PURE__ */ new WeakMap<BinaryVector, Int32Array>()
+
+function trimDictionary(vector: DictionaryVector): DictionaryVector {
+  const { dictionary, length, validity, indices: old } = vector
+  const places = placesByDictionary.get(dictionary) ?? new Int32Array(dictionary.length)
+  placesByDictionary.set(dictionary, places)
+  const used = new Int32Array(Math.min(length, dictionary.length))
+  const renumbered = new Int32Array(old)
+  let usedCount = 0
+  for (let i = 0; i < length; i++) {
+    const entry = renumbered[i]
+    const isNull = validity !== null && !bitAt(validity, i)
+    if (!isNull && places[entry] === 0) {
+      used[usedCount++] = entry
+      places[entry] = usedCount
+    }
+    renumbered[i] = isNull ? 0 : places[entry] - 1
+  }
+  for (let i = 0; i < usedCount; i++) places[used[i]] = 0
+  const indices = allocateIndices(usedCount, length)
+  indices.set(renumbered)
+  return { ...vector, indices, dictionary: takeVector(dictionary, used.subarray(0, usedCount)) }
+}
+
+/** `vector` with dictionaries of its own, which have only the entries that it uses. */
+function trim(vector: Vector): Vector {
+  if (vector.kind === 'dictionary') return trimDictionary(vector)
+  if (vector.kind === 'list') return { ...vector, child: trim(vector.child) }
+  return vector.kind === 'struct' ? { ...vector, children: vector.children.map(trim) } : vector
+}
+
+/** The rows at `indices`, sharing nothing with `batch`. */
+export function copyRows(batch: Batch, indices: Int32Array): Batch {
+  const taken = takeBatch(batch, indices)
+  return { ...taken, columns: taken.columns.map(trim) }
+}
+
+/** The memory that `batch` takes while it is being sorted. */
+export const weightOf = (batch: Batch): number => byteLengthOf(batch) + SORT_BYTES_PER_ROW * batch.rowCount
+
+/** Copies the rows at `indices` into batches that weigh about `bytes`: twice that at most, unless one row is more. */
+export function* cutBlocks(batch: Batch, indices: Int32Array, bytes: number): Generator<Batch> {
+  let rowCount = Math.ceil((bytes / weightOf(batch)) * batch.rowCount)
+  for (let start = 0; start < indices.length; ) {
+    const block = copyRows(batch, indices.subarray(start, start + rowCount))
+    const weight = weightOf(block)
+    rowCount = Math.max(1, Math.floor((bytes / weight) * block.rowCount))
+    if (weight > 2 * bytes && block.rowCount > 1) continue
+    start += block.rowCount
+    yield block
+  }
+}
+
+/** Batches that are waiting to be joined. */
+export class Pile {
+  rowCount = 0
+  weight = 0
+  #names: readonly string[] = []
+  /** The parts of each column. */
+  #columns: Vector[][] = []
+
+  /** Keeps `batch`, which must not change afterwards. */
+  add(batch: Batch): void {
+    if (this.rowCount === 0) this.#columns = batch.columns.map(() => [])
+    for (const [i, column] of batch.columns.entries()) this.#columns[i].push(column)
+    this.#names = batch.names
+    this.rowCount += batch.rowCount
+    this.weight += weightOf(batch) + VECTOR_BYTES * batch.columns.length
+  }
+
+  /** Empties a pile that has rows into one batch. Each column's parts are let go before the next is joined. */
+  take(): Batch {
+    const { rowCount } = this
+    const columns = this.#columns.map(parts => (parts.length === 1 ? parts[0] : concatVectors(parts.splice(0))))
+    this.#columns = []
+    this.rowCount = 0
+    this.weight = 0
+    return { kind: 'batch', rowCount, names: this.#names, columns }
+  }
+}

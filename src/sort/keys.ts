@@ -1,0 +1,82 @@
+// What rows are sorted by.
+import { intersectBits } from '../column/bitmap.ts'
+import { isOrdered } from '../column/order.ts'
+import { compareSortKeys, type SortKey, sortKeysOf } from '../column/sort-key.ts'
+import { type Batch, isValid, type LeafVector, type StructVector, type Vector } from '../column/vector.ts'
+import { quote, usage } from '../error.ts'
+import { resolvePath } from '../scan/columns.ts'
+import { childFields, type Field, isLeaf, typeName } from '../schema/types.ts'
+
+/** Where the values of a key go. Nulls go where they are told in either direction. */
+export interface Direction {
+  descending: boolean
+  nullsFirst: boolean
+}
+
+/** One of the keys that rows are sorted by. */
+export interface Key extends Direction {
+  vectorOf(batch: Batch): LeafVector
+}
+
+/** The direction of a key that is given none. */
+export const ASCENDING: Direction = { descending: false, nullsFirst: false }
+
+/** Finds the leaf at a dotted path in batches of `fields`. It is null wherever a struct above it is. */
+export function leafAt(fields: readonly Field[], path: string): Key['vectorOf'] {
+  const route = resolvePath(fields, path)
+  const refusal = (reason: string): Error => usage(`rows cannot be sorted by ${quote(path)}: ${reason}`)
+  const { type } = route[route.length - 1]
+  if (route.slice(0, -1).some(field => field.type.kind !== 'struct')) throw refusal('it is not one value in each row')
+  if (!isLeaf(type) || !isOrdered(type)) throw refusal(`the type ${typeName(type)} has no order`)
+  const [first, ...rest] = route.map((field, i) => (i === 0 ? fields : childFields(route[i - 1].type)).indexOf(field))
+  const descend = (parent: Vector, position: number): Vector => {
+    const child = (parent as StructVector).children[position]
+    return { ...child, validity: intersectBits(parent.validity, child.validity) }
+  }
+  return batch => rest.reduce(descend, batch.columns[first]) as LeafVector
+}
+
+/** The ascending key that is the leaf column at `position`; -1 is the last. */
+export const columnKey = (position: number): Key => ({
+  ...ASCENDING,
+  vectorOf: batch => batch.columns.at(position) as LeafVector,
+})
+
+/** `batch` with one more column, at the end. */
+export const withColumn = (batch: Batch, column: Vector): Batch => ({
+  ...batch,
+  names: [...batch.names, ''],
+  columns: [...batch.columns, column],
+})
+
+/** `batch` without its last column. */
+export const withoutLastColumn = (batch: Batch): Batch => ({
+  ...batch,
+  names: batch.names.slice(0, -1),
+  columns: batch.columns.slice(0, -1),
+})
+
+/** A row's value of each key. */
+export type RowKey = (SortKey | null)[]
+
+/** The keys of any row of `batch`. This is for a few rows; `sortedOrder` is for all. */
+export function rowKeysOf(keys: readonly Key[], batch: Batch): (row: number) => RowKey {
+  const vectors = keys.map(key => key.vectorOf(batch))
+  const readers = vectors.map(sortKeysOf)
+  return row => vectors.map((vector, i) => (isValid(vector, row) ? readers[i](row) : null))
+}
+
+/** Negative, zero or positive as the row with `a` sorts before, with or after the row with `b`. */
+export function compareRows(keys: readonly Direction[], a: RowKey, b: RowKey): number {
+  for (let i = 0; i < keys.length; i++) {
+    const order = compareValues(a[i], b[i], keys[i])
+    if (order !== 0) return order
+  }
+  return 0
+}
+
+/** Negative, zero or positive as `a` sorts before, with or after `b`. */
+export function compareValues(a: SortKey | null, b: SortKey | null, { descending, nullsFirst }: Direction): number {
+  if (a === null || b === null) return (Number(a === null) - Number(b === null)) * (nullsFirst ? -1 : 1)
+  return descending ? compareSortKeys(b, a) : compareSortKeys(a, b)
+}

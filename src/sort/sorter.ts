@@ -1,0 +1,155 @@
+// Sorting any number of rows in bounded memory: what fills it is sorted and spilled as a run, and the runs are merged.
+import { allIndices } from '../column/take.ts'
+import type { Batch } from '../column/vector.ts'
+import { sleep } from '../io/waiting.ts'
+import { copyRows, cutBlocks, Pile, weightOf } from './blocks.ts'
+import type { Key } from './keys.ts'
+import { fillWindows, groupRuns, type Run } from './merge.ts'
+import { sortedOrder } from './radix.ts'
+import type { Spill } from './spill.ts'
+import { openSpill } from './spill-file.node.ts'
+
+/** What a sort may use. */
+export interface Resources {
+  /** About the most memory that sorting holds. Rows that do not fit go to a temporary file. Default: 128 MiB. */
+  sortMemoryBytes?: number
+  /** Where that file is made. Default: the system's temporary folder. */
+  tempFolder?: string | URL
+  signal?: AbortSignal
+}
+
+/** A run is copied when it is joined, and the collector is late, so it gets a part of the memory. */
+const RUNS_PER_MEMORY = 3
+/** A vector's offsets have 32 bits. */
+const HEAVIEST_RUN = 2 ** 30
+/** Half as many runs are merged at once. */
+const BLOCKS_PER_RUN = 192
+/** Rows come in and go out in batches of this part of a run. */
+const BATCHES_PER_RUN = 16
+/** Under a limit, the rows past it are dropped when there are this many, or as many as are kept. */
+const SURPLUS_ROWS = 2 ** 16
+
+/** The weight of the rows that are held at once. */
+export const runWeightOf = ({ sortMemoryBytes = 2 ** 27 }: Resources): number =>
+  Math.min(sortMemoryBytes / RUNS_PER_MEMORY, HEAVIEST_RUN)
+
+/** Copies of the rows of `batches`, in batches that are small beside a run. */
+export async function* copiesOf(batches: AsyncIterable<Batch>, resources: Resources): AsyncGenerator<Batch> {
+  for await (const batch of batches) {
+    resources.signal?.throwIfAborted()
+    yield* cutBlocks(batch, allIndices(batch.rowCount), runWeightOf(resources) / BATCHES_PER_RUN)
+  }
+}
+
+class Sorter {
+  readonly #keys: readonly Key[]
+  readonly #resources: Resources
+  readonly #limit: number
+  readonly #runWeight: number
+  readonly #pile = new Pile()
+  #runs: Run[] = []
+  #spill: Spill
+
+  constructor(keys: readonly Key[], resources: Resources, limit: number) {
+    this.#keys = keys
+    this.#resources = resources
+    this.#limit = limit
+    this.#runWeight = runWeightOf(resources)
+    this.#spill = openSpill(resources.tempFolder, resources.signal)
+  }
+
+  async add(batch: Batch): Promise<void> {
+    const pile = this.#pile
+    const limit = this.#limit
+    pile.add(batch)
+    if (pile.weight < this.#runWeight && pile.rowCount < limit + Math.max(limit, SURPLUS_ROWS)) return
+    if (pile.rowCount > limit) {
+      const rows = pile.take()
+      pile.add(copyRows(rows, sortedOrder(this.#keys, rows, limit)))
+      // Nothing else here waits for an event, so a timer could never abort the signal.
+      if (this.#resources.signal) await sleep(0, this.#resources.signal)
+      if (pile.weight < this.#runWeight / 2) return
+    }
+    await this.#spillPile()
+  }
+
+  async *sorted(): AsyncGenerator<Batch> {
+    const batchWeight = this.#runWeight / BATCHES_PER_RUN
+    if (this.#runs.length === 0) return yield* this.#sortPile(batchWeight, this.#limit)
+    if (this.#pile.rowCount > 0) await this.#spillPile()
+    for (;;) {
+      const groups = groupRuns(this.#runs, this.#runWeight / 2)
+      if (groups.length === 1) return yield* this.#merge(this.#runs, batchWeight)
+      await this.#mergeEach(groups)
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#spill.close()
+  }
+
+  /** Empties the pile, and gives its first `limit` rows in order. */
+  #sortPile(blockWeight: number, limit: number): Iterable<Batch> {
+    if (this.#pile.rowCount === 0) return []
+    const rows = this.#pile.take()
+    return cutBlocks(rows, sortedOrder(this.#keys, rows, limit), blockWeight)
+  }
+
+  #spillPile(): Promise<void> {
+    return this.#writeRun(this.#sortPile(this.#runWeight / BLOCKS_PER_RUN, this.#limit))
+  }
+
+  async #writeRun(blocks: Iterable<Batch> | AsyncIterable<Batch>): Promise<void> {
+    const run: Run = { blocks: [], blockWeight: 0 }
+    for await (const block of blocks) {
+      run.blockWeight = Math.max(run.blockWeight, weightOf(block))
+      run.blocks.push(await this.#spill.write(block))
+    }
+    this.#runs.push(run)
+  }
+
+  async *#merge(runs: readonly Run[], blockWeight: number): AsyncGenerator<Batch> {
+    let wanted = this.#limit
+    for await (const _ of fillWindows(this.#keys, runs, this.#pile, this.#runWeight / 4)) {
+      const { rowCount } = this.#pile
+      yield* this.#sortPile(blockWeight, wanted)
+      wanted -= rowCount
+      if (wanted <= 0) return
+    }
+  }
+
+  /** Makes one run of each group, in a new spill, so that the disk never holds the rows more than twice. */
+  async #mergeEach(groups: readonly Run[][]): Promise<void> {
+    const old = this.#spill
+    this.#spill = openSpill(this.#resources.tempFolder, this.#resources.signal)
+    this.#runs = []
+    try {
+      for (const group of groups) await this.#writeRun(this.#merge(group, this.#runWeight / BLOCKS_PER_RUN))
+    } finally {
+      await old.close()
+    }
+  }
+}
+
+/**
+ * The first `limit` rows of valid `batches` in the order of `keys`. Rows that tie keep their order.
+ * Each batch is copied before the next is asked for, and those that come out belong to the caller.
+ */
+export async function* sortBatches(
+  batches: AsyncIterable<Batch>,
+  keys: readonly Key[],
+  resources: Resources,
+  limit = Number.POSITIVE_INFINITY,
+): AsyncGenerator<Batch> {
+  if (limit === 0) return
+  const sorter = new Sorter(keys, resources, limit)
+  try {
+    for await (const batch of copiesOf(batches, resources)) await sorter.add(batch)
+    for await (const batch of sorter.sorted()) {
+      resources.signal?.throwIfAborted()
+      yield batch
+    }
+  } finally {
+    await sorter.close()
+  }
+}

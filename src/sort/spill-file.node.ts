@@ -1,0 +1,89 @@
+// Batches in a temporary file. It loses its name as soon as it is open, so that not even a crash leaves it behind.
+import { type FileHandle, mkdtemp, open, rm } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { deserialize, serialize } from 'node:v8'
+import type { Batch } from '../column/vector.ts'
+import { ioError } from '../io/failure.ts'
+import { absolutePath, pathFrom } from '../io/files.node.ts'
+import { whenAborted } from '../io/waiting.ts'
+import type { Spill, Spilled } from './spill.ts'
+
+interface TemporaryFile {
+  handle: FileHandle
+  remove(): Promise<void>
+}
+
+/** Closes the file of a sort whose iterator was dropped without being ended. */
+const abandoned = /* @__PURE__ */ new FinalizationRegistry<TemporaryFile>(file => file.remove())
+
+async function createFile(parent: string): Promise<TemporaryFile> {
+  const folder = await mkdtemp(pathFrom(absolutePath(parent), '.parquetry-sort-'))
+  // Some file systems keep the folder until the file is closed, so this is tried again then.
+  const removeFolder = (): Promise<void> => rm(folder, { recursive: true, force: true }).catch(() => {})
+  const handle = await open(`${folder}/rows`, 'wx+', 0o600).finally(removeFolder)
+  return { handle, remove: () => handle.close().then(removeFolder, removeFolder) }
+}
+
+class SpillFile implements Spill {
+  readonly #folder: string
+  readonly #signal: AbortSignal | undefined
+  #file: Promise<TemporaryFile> | undefined
+  #stopWatching = (): void => {}
+  #size = 0
+
+  constructor(folder: string, signal: AbortSignal | undefined) {
+    this.#folder = folder
+    this.#signal = signal
+  }
+
+  async write(batch: Batch): Promise<Spilled> {
+    const bytes = serialize(batch)
+    const { length } = bytes
+    const position = this.#size
+    this.#size += length
+    await this.#use(handle => handle.writeFile(bytes))
+    return this.#reader(position, length)
+  }
+
+  async close(): Promise<void> {
+    this.#stopWatching()
+    abandoned.unregister(this)
+    await this.#file?.then(file => file.remove()).catch(() => {})
+  }
+
+  /** Apart from `write`, so that the function holds on to none of its bytes. */
+  #reader(position: number, length: number): Spilled {
+    return () =>
+      this.#use(async handle => {
+        const bytes = Buffer.allocUnsafeSlow(length)
+        for (let at = 0; at < length; ) {
+          const { bytesRead } = await handle.read(bytes, at, length - at, position + at)
+          if (bytesRead === 0) throw new Error('it ends early')
+          at += bytesRead
+        }
+        return deserialize(bytes)
+      })
+  }
+
+  async #create(): Promise<TemporaryFile> {
+    const file = await createFile(this.#folder)
+    abandoned.register(this, file, this)
+    this.#stopWatching = whenAborted(this.#signal, file.remove)
+    return file
+  }
+
+  async #use<Result>(job: (handle: FileHandle) => Promise<Result>): Promise<Result> {
+    try {
+      this.#signal?.throwIfAborted()
+      this.#file ??= this.#create()
+      return await job((await this.#file).handle)
+    } catch (error) {
+      this.#signal?.throwIfAborted()
+      throw ioError('use a temporary file for sorting (tempFolder says where)', error, this.#folder)
+    }
+  }
+}
+
+/** A spill in `folder`, by default the system's temporary one. Aborting `signal` frees it at once. */
+export const openSpill = (folder: string | URL | undefined, signal: AbortSignal | undefined): Spill =>
+  new SpillFile(String(folder ?? tmpdir()), signal)
