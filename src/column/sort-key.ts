@@ -44,3 +44,15 @@ export function sortKeysOf(vector: LeafVector): (slot: number) => SortKey {
     }
   }
 }
+
+/** Where the values of a key go. Nulls go where they are told in either direction. */
+export interface Direction {
+  descending: boolean
+  nullsFirst: boolean
+}
+
+/** `compareSortKeys` in a direction, for values that may be null. */
+export function compareNullable(a: SortKey | null, b: SortKey | null, { descending, nullsFirst }: Direction): number {
+  if (a === null || b === null) return (Number(a === null) - Number(b === null)) * (nullsFirst ? -1 : 1)
+  return descending ? compareSortKeys(b, a) : compareSortKeys(a, b)
+}

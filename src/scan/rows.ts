@@ -1,3 +1,30 @@
+import { Converter } from '../column/values/index.ts'
+import type { Batch } from '../column/vector.ts'
+import type { ValueOptions } from '../schema/row-types.ts'
+import type { Field } from '../schema/types.ts'
+
+/** Few enough rows that they die young, when collecting them is free. */
+const ROWS_PER_ARRAY = 1024
+
+/** The rows of `batches`, in arrays of about a thousand. */
+export async function* rowArraysOf<Result>(
+  batches: AsyncIterable<Batch>,
+  fields: readonly Field[],
+  values: ValueOptions,
+  signal: AbortSignal | undefined,
+): AsyncGenerator<Result[]> {
+  const converter = new Converter(values)
+  let rowsBefore = 0
+  for await (const batch of batches) {
+    for (let start = 0; start < batch.rowCount; start += ROWS_PER_ARRAY) {
+      signal?.throwIfAborted()
+      const end = Math.min(start + ROWS_PER_ARRAY, batch.rowCount)
+      yield converter.rows(fields, batch, start, end, rowsBefore) as Result[]
+    }
+    rowsBefore += batch.rowCount
+  }
+}
+
 /** The items of a stream of arrays, one by one. An async generator would take three times as long over each. */
 export function flatten<Item>(
   arrays: AsyncGenerator<Item[]>,

@@ -1,5 +1,5 @@
 import type { BatchSource } from '../column/batch-source.ts'
-import { Converter, checkValueOptions } from '../column/values/index.ts'
+import { checkValueOptions } from '../column/values/index.ts'
 import type { Batch } from '../column/vector.ts'
 import { show, usage } from '../error.ts'
 import type { Metadata } from '../format/metadata.ts'
@@ -11,7 +11,7 @@ import { Schema } from '../schema/schema.ts'
 import { selectColumns } from './columns.ts'
 import type { Explanation } from './explain/explanation.ts'
 import { type Condition, parseWhere } from './predicate/parse.ts'
-import { flatten } from './rows.ts'
+import { flatten, rowArraysOf } from './rows.ts'
 import type { Query, Quota, RunStats } from './run/query.ts'
 import { readTable } from './run/read-table.ts'
 import type { Table } from './table.ts'
@@ -43,9 +43,6 @@ export interface ScanOptions<
 }
 
 const SCAN_OPTIONS = ['columns', 'where', 'offset', 'limit', 'values', 'prune', 'reuseBuffers', 'onProgress', 'signal']
-
-/** Few enough rows that they die young, when collecting them is free. */
-const ROWS_PER_ARRAY = 1024
 
 /** A run over bytes in memory never waits, so with a signal it pauses this often, in milliseconds, to let it fire. */
 const PAUSE_INTERVAL = 50
@@ -97,24 +94,19 @@ export class Scan<Result = Row> implements BatchSource, AsyncIterable<Result> {
     }
   }
 
+  /** @internal */
+  get valueOptions(): ValueOptions {
+    return this.#options.values ?? {}
+  }
+
   /** The matching rows, as columns. A batch is bounded in bytes, and never crosses a row group. */
   batches(): AsyncGenerator<Batch> {
     return this.#run({ reusesBuffers: this.#options.reuseBuffers ?? false })
   }
 
   /** The matching rows, in arrays of about a thousand: the fast way to rows. */
-  async *rowBatches(): AsyncGenerator<Result[]> {
-    const { values = {}, signal } = this.#options
-    const converter = new Converter(values)
-    let rowsBefore = 0
-    for await (const batch of this.#run({ reusesBuffers: true })) {
-      for (let start = 0; start < batch.rowCount; start += ROWS_PER_ARRAY) {
-        signal?.throwIfAborted()
-        const end = Math.min(start + ROWS_PER_ARRAY, batch.rowCount)
-        yield converter.rows(this.schema.fields, batch, start, end, rowsBefore) as Result[]
-      }
-      rowsBefore += batch.rowCount
-    }
+  rowBatches(): AsyncGenerator<Result[]> {
+    return rowArraysOf(this.#run({ reusesBuffers: true }), this.schema.fields, this.valueOptions, this.#options.signal)
   }
 
   /** The matching rows, one by one. */

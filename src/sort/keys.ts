@@ -1,17 +1,11 @@
 // What rows are sorted by.
 import { intersectBits } from '../column/bitmap.ts'
 import { isOrdered } from '../column/order.ts'
-import { compareSortKeys, type SortKey, sortKeysOf } from '../column/sort-key.ts'
+import { compareNullable, type Direction, type SortKey, sortKeysOf } from '../column/sort-key.ts'
 import { type Batch, isValid, type LeafVector, type StructVector, type Vector } from '../column/vector.ts'
 import { quote, usage } from '../error.ts'
 import { resolvePath } from '../scan/columns.ts'
 import { childFields, type Field, isLeaf, typeName } from '../schema/types.ts'
-
-/** Where the values of a key go. Nulls go where they are told in either direction. */
-export interface Direction {
-  descending: boolean
-  nullsFirst: boolean
-}
 
 /** One of the keys that rows are sorted by. */
 export interface Key extends Direction {
@@ -69,14 +63,8 @@ export function rowKeysOf(keys: readonly Key[], batch: Batch): (row: number) => 
 /** Negative, zero or positive as the row with `a` sorts before, with or after the row with `b`. */
 export function compareRows(keys: readonly Direction[], a: RowKey, b: RowKey): number {
   for (let i = 0; i < keys.length; i++) {
-    const order = compareValues(a[i], b[i], keys[i])
+    const order = compareNullable(a[i], b[i], keys[i])
     if (order !== 0) return order
   }
   return 0
-}
-
-/** Negative, zero or positive as `a` sorts before, with or after `b`. */
-export function compareValues(a: SortKey | null, b: SortKey | null, { descending, nullsFirst }: Direction): number {
-  if (a === null || b === null) return (Number(a === null) - Number(b === null)) * (nullsFirst ? -1 : 1)
-  return descending ? compareSortKeys(b, a) : compareSortKeys(a, b)
 }

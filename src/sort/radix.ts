@@ -1,6 +1,7 @@
 // The order of one batch's rows, by a stable radix sort from the most significant digit.
 // A digit is read only for rows that tie on those before it, so later keys cost little.
 import { compareBytes } from '../bytes.ts'
+import type { Direction } from '../column/sort-key.ts'
 import { allIndices } from '../column/take.ts'
 import type { Batch, DictionaryVector, LeafVector } from '../column/vector.ts'
 import {
@@ -14,7 +15,7 @@ import {
   loadWords,
   sharedDepth,
 } from './digits.ts'
-import { ASCENDING, type Direction, type Key } from './keys.ts'
+import { ASCENDING, type Key } from './keys.ts'
 
 /** What sorting allocates for each row, besides the digits of some types. */
 export const SORT_BYTES_PER_ROW = 16

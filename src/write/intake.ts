@@ -41,3 +41,16 @@ export class Intake {
     this.#lastKey = undefined
   }
 }
+
+/** The batches of `head`, which is emptied, and then of `rest`. They have the plan's fields, but need not have its order. */
+export async function* validBatches(plan: WritePlan, head: Piece[], rest: AsyncIterable<Piece>): AsyncGenerator<Batch> {
+  const intake = new Intake({ ...plan, sortingColumns: [] })
+  let rowCount = 0
+  const accept = (piece: Piece): Batch => {
+    const [{ batch }] = intake.accept([piece], rowCount)
+    rowCount += batch.rowCount
+    return batch
+  }
+  for (let piece = head.shift(); piece; piece = head.shift()) yield accept(piece)
+  for await (const piece of rest) yield accept(piece)
+}

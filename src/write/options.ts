@@ -4,6 +4,7 @@ import { isPlainObject } from '../objects.ts'
 import { checkChoice, checkInteger, checkKeys } from '../options.ts'
 import type { Shapes } from '../schema/row-types.ts'
 import type { Schema } from '../schema/schema.ts'
+import type { OrderOptions, SortOrder } from '../sort/index.ts'
 import type { EncodingChoice, ValueEncoding } from './chunk/settings.ts'
 import type { MetadataInput } from './metadata.ts'
 
@@ -32,15 +33,10 @@ export interface ColumnOptions {
   bloomFilterRate?: number
 }
 
-/** A column that rows are sorted by. Nulls come last unless told, and NaN is the greatest number. */
-export interface SortOrder {
-  column: string
-  descending?: boolean
-  nullsFirst?: boolean
-}
+export type { SortOrder }
 
 /** How a file is written. Columns are named by dotted path, and a nested field's path means all the columns in it. */
-export interface WriteOptions<S extends Shapes = Shapes> {
+export interface WriteOptions<S extends Shapes = Shapes> extends OrderOptions {
   /** Default: that of the scan, or else inferred from the rows. */
   schema?: Schema<S>
   /** Default: `'snappy'`. */
@@ -78,7 +74,8 @@ export interface WriteOptions<S extends Shapes = Shapes> {
   signal?: AbortSignal
 }
 
-type Check = (name: string, value: unknown) => void
+/** Refuses a wrong value of the option `name`. */
+export type Check = (name: string, value: unknown) => void
 
 const oneOf =
   (...choices: unknown[]): Check =>
@@ -115,19 +112,44 @@ function sharedChecks(): Record<string, Check> {
   }
 }
 
-function checkSortOrder(order: string | SortOrder): void {
+function checkSortOrder(option: string, order: string | SortOrder): void {
   if (isName(order)) return
   const flag = oneOf(true, false)
-  checkAll(order as SortOrder, { column: later, descending: flag, nullsFirst: flag }, 'sortingColumns: ')
+  checkAll(order as SortOrder, { column: later, descending: flag, nullsFirst: flag }, `${option}: `)
   const { column } = order as SortOrder
-  if (!isName(column)) throw usage(`sortingColumns: column must be a name, not ${show(column)}`)
+  if (!isName(column)) throw usage(`${option}: column must be a name, not ${show(column)}`)
 }
 
-/** Refuses options that are wrong whatever the schema. */
-export function checkWriteOptions(options: WriteOptions): void {
+/** Whether rows are put in an order before they are written. */
+export const reorders = ({ sortBy, zOrderBy }: OrderOptions): boolean => Boolean(sortBy?.length || zOrderBy?.length)
+
+/** The checks of `OrderOptions`, which only a call that sees all the rows can take. */
+export function orderChecks(options: WriteOptions): Record<string, Check> {
+  const order =
+    (checkEach: (option: string, column: string | SortOrder) => void): Check =>
+    (name, columns) => {
+      expecting('an array of columns', Array.isArray)(name, columns)
+      if (!Array.isArray(columns) || columns.length === 0) return
+      for (const column of columns) checkEach(name, column)
+      const rival = (['sortBy', 'zOrderBy', 'sortingColumns'] as const).find(
+        key => key !== name && options[key]?.length,
+      )
+      if (rival) throw usage(`${name} and ${rival} cannot both be given: rows have one order`)
+    }
+  return {
+    sortBy: order(checkSortOrder),
+    zOrderBy: order(expecting('an array of column names', isName)),
+    sortMemoryBytes: (name, bytes) => checkInteger(name, bytes, 2 ** 16),
+    tempFolder: expecting('a path', folder => isName(folder) || folder instanceof URL),
+  }
+}
+
+/** Refuses options that are wrong whatever the schema. `more` has the checks of those that only some callers take. */
+export function checkWriteOptions(options: WriteOptions, more: Record<string, Check> = {}): void {
   const shared = sharedChecks()
   checkAll(options, {
     ...shared,
+    ...more,
     schema: expecting('the result of schema(), or the schema of a file', schema =>
       Array.isArray(Object(schema).fields),
     ),
@@ -150,5 +172,5 @@ export function checkWriteOptions(options: WriteOptions): void {
     if (!isPlainObject(column)) throw usage(`columns[${show(path)}] must be an object of options, not ${show(column)}`)
     checkAll(column, columnChecks, `columns[${show(path)}].`)
   }
-  for (const order of options.sortingColumns ?? []) checkSortOrder(order)
+  for (const order of options.sortingColumns ?? []) checkSortOrder('sortingColumns', order)
 }

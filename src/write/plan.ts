@@ -100,13 +100,13 @@ function checkColumn({ column: { physicalType, type }, name, encoding, bloomFilt
   ])
 }
 
-function sortingColumnOf(paths: ColumnPaths, order: string | SortOrder): SortingColumn {
+function sortingColumnOf(paths: ColumnPaths, option: string, order: string | SortOrder): SortingColumn {
   const {
     column: path,
     descending = false,
     nullsFirst = false,
   }: SortOrder = typeof order === 'string' ? { column: order } : order
-  const [column] = paths.find('sortingColumns', path)
+  const [column] = paths.find(option, path)
   if (paths.names[column.index] !== path || column.maxRepetitionLevel > 0 || !isOrdered(column.type)) {
     throw usage(`rows cannot be sorted by ${quote(path)}: it needs one value in each row, of a type that has an order`)
   }
@@ -149,7 +149,9 @@ export function planWrite(fields: readonly Field[], options: WriteOptions): Writ
     fields: fields.map(withRequiredKeys),
     elements,
     columns,
-    sortingColumns: (options.sortingColumns ?? []).map(order => sortingColumnOf(paths, order)),
+    sortingColumns: (['sortingColumns', 'sortBy'] as const).flatMap(option =>
+      (options[option] ?? []).map(order => sortingColumnOf(paths, option, order)),
+    ),
     ...rowGroupLimits(options),
   }
 }

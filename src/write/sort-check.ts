@@ -1,7 +1,7 @@
 // Checks that rows have the order that `sortingColumns` claims. Readers trust it, so a false claim gives wrong results.
 import type { SortingColumn } from '../../thrift/index.ts'
 import type { Step } from '../column/shred.ts'
-import { compareSortKeys, type SortKey, sortKeysOf } from '../column/sort-key.ts'
+import { compareNullable, type SortKey, sortKeysOf } from '../column/sort-key.ts'
 import { type Batch, isValid, type LeafVector, type StructVector, type Vector } from '../column/vector.ts'
 import { ParquetError } from '../error.ts'
 import type { WritePlan } from './plan.ts'
@@ -17,11 +17,6 @@ function keysOf({ columns }: Batch, route: readonly Step[]): (row: number) => So
   const keyAt = sortKeysOf(path.at(-1) as LeafVector)
   const nullable = path.filter(vector => vector.validity)
   return nullable.length === 0 ? keyAt : row => (nullable.every(vector => isValid(vector, row)) ? keyAt(row) : null)
-}
-
-function compare(a: SortKey | null, b: SortKey | null, { descending, nullsFirst }: SortingColumn): number {
-  if (a === null || b === null) return (Number(a === null) - Number(b === null)) * (nullsFirst ? -1 : 1)
-  return descending ? compareSortKeys(b, a) : compareSortKeys(a, b)
 }
 
 function outOfOrder({ descending, nullsFirst }: SortingColumn, column: string, row: number): ParquetError {
@@ -40,7 +35,7 @@ export function checkOrder(plan: WritePlan, batch: Batch, firstRow: number, prev
     let order = 0
     for (let i = 0; i < keys.length; i++) {
       const key = keys[i](row)
-      order ||= compare(last[i], key, sortingColumns[i])
+      order ||= compareNullable(last[i], key, sortingColumns[i])
       if (order > 0) throw outOfOrder(sortingColumns[i], columns[sortingColumns[i].columnIdx].name, firstRow + row)
       last[i] = key
     }

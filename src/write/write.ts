@@ -11,8 +11,9 @@ import type { Shapes } from '../schema/row-types.ts'
 import type { Schema } from '../schema/schema.ts'
 import { FileWriter, type WriteSummary } from './file-writer.ts'
 import { isAtHand, isBatchSource, isRowArray, type Piece, piecesOf, type WriteData } from './input.ts'
+import { validBatches } from './intake.ts'
 import { addMetadata, inheritMetadata } from './metadata.ts'
-import { checkWriteOptions, type WriteOptions } from './options.ts'
+import { checkWriteOptions, orderChecks, reorders, type WriteOptions } from './options.ts'
 import { planWrite, rowGroupLimits } from './plan.ts'
 import { loadCompressors } from './row-group.ts'
 import { withOutcome } from './writer.ts'
@@ -35,7 +36,7 @@ async function firstRowGroup(pieces: AsyncIterator<Piece>, options: WriteOptions
 }
 
 /** The schema of data that was given without one, and the pieces that were taken to find it. */
-async function findSchema(
+export async function findSchema(
   data: unknown,
   pieces: AsyncIterator<Piece>,
   options: WriteOptions,
@@ -46,10 +47,11 @@ async function findSchema(
   return [inferSchema(head.flatMap(piece => (piece.kind === 'rows' ? piece.rows : []))), head]
 }
 
-async function metadataOf(source: BatchSource, { fields }: Schema): Promise<Metadata> {
+/** What is still true of the metadata of `source` when it is written with a schema, and perhaps in a new order. */
+export async function metadataOf(source: BatchSource, { fields }: Schema, isReordered: boolean): Promise<Metadata> {
   const keepsColumns = firstDifference((await source.schema).fields, fields) === undefined
   const { columns = false, rows = false } = source.changes ?? {}
-  return inheritMetadata(source.metadata ?? new Map(), { columns: columns || !keepsColumns, rows })
+  return inheritMetadata(source.metadata ?? new Map(), { columns: columns || !keepsColumns, rows: rows || isReordered })
 }
 
 async function pour(sink: Sink, data: unknown, options: WriteOptions): Promise<() => Promise<WriteSummary>> {
@@ -57,9 +59,15 @@ async function pour(sink: Sink, data: unknown, options: WriteOptions): Promise<(
   const pieces = piecesOf(data, options.schema?.fields, signal)
   try {
     const [schema, head] = options.schema ? [options.schema, []] : await findSchema(data, pieces, options)
-    const metadata = addMetadata(isBatchSource(data) ? await metadataOf(data, schema) : new Map(), options.metadata)
+    const inherited = isBatchSource(data) ? await metadataOf(data, schema, reorders(options)) : new Map()
+    const metadata = addMetadata(inherited, options.metadata)
     const plan = planWrite(schema.fields, options)
     const file = new FileWriter(sink, plan, await loadCompressors(plan.columns))
+    if (reorders(options)) {
+      const reorder = (await import('../sort/index.ts')).planOrder(plan.fields, options)
+      for await (const batch of reorder(validBatches(plan, head, pieces))) await file.add({ batch, isBorrowed: false })
+      return () => file.close(metadata)
+    }
     // What is at hand stays as it is until the file is complete, so it need not be copied.
     const mayChange = !isAtHand(data)
     const add = (piece: Piece): Promise<void> => {
@@ -101,7 +109,7 @@ export async function write<S extends Shapes = Shapes>(
   data: WriteData<NoInfer<S>>,
   options: WriteOptions<S> = {},
 ): Promise<WriteSummary> {
-  checkWriteOptions(options)
+  checkWriteOptions(options, orderChecks(options))
   options.signal?.throwIfAborted()
   return writeTo(await openSink(sink), data, options)
 }
@@ -111,7 +119,7 @@ export async function encode<S extends Shapes = Shapes>(
   data: WriteData<NoInfer<S>>,
   options: WriteOptions<S> = {},
 ): Promise<Uint8Array<ArrayBuffer>> {
-  checkWriteOptions(options)
+  checkWriteOptions(options, orderChecks(options))
   const { signal } = options
   signal?.throwIfAborted()
   const parts: Uint8Array[] = []

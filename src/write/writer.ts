@@ -7,6 +7,7 @@ import { abortable, createQueue, whenAborted } from '../io/waiting.ts'
 import { checkKeys } from '../options.ts'
 import type { Shapes } from '../schema/row-types.ts'
 import type { Schema } from '../schema/schema.ts'
+import type { OrderOptions } from '../sort/index.ts'
 import { adoptRowGroup } from './adopt.ts'
 import { FileWriter, type WriteSummary } from './file-writer.ts'
 import { isAtHand, piecesAtHand, piecesOf, type WriteData } from './input.ts'
@@ -17,7 +18,9 @@ import { planWrite } from './plan.ts'
 import { type EncodedRowGroup, loadCompressors } from './row-group.ts'
 
 /** The options of `createWriter`, which cannot infer a schema. */
-export type WriterOptions<S extends Shapes = Shapes> = WriteOptions<S> & { schema: Schema<S> }
+export type WriterOptions<S extends Shapes = Shapes> = Omit<WriteOptions<S>, Exclude<keyof OrderOptions, 'signal'>> & {
+  schema: Schema<S>
+}
 
 /** `error`, saying what became of the write. */
 export function withOutcome({ code, reason, location, cause }: ParquetError, outcome: string): ParquetError {

@@ -1,0 +1,176 @@
+// `sort`: whatever `write` takes, in order. The sorter itself is loaded when the first row is asked for.
+import type { BatchSource } from '../column/batch-source.ts'
+import { sliceBatch } from '../column/slice.ts'
+import { checkValueOptions } from '../column/values/index.ts'
+import type { Batch } from '../column/vector.ts'
+import { usage } from '../error.ts'
+import type { Metadata } from '../format/metadata.ts'
+import { abortable } from '../io/waiting.ts'
+import { writeKernels } from '../kernels/write.ts'
+import { checkInteger, checkKeys } from '../options.ts'
+import { flatten, rowArraysOf } from '../scan/rows.ts'
+import type { Scan } from '../scan/scan.ts'
+import { firstDifference } from '../schema/difference.ts'
+import type { Row, Shapes, ValueOptions } from '../schema/row-types.ts'
+import type { Schema } from '../schema/schema.ts'
+import type { Resources } from '../sort/sorter.ts'
+import { isBatchSource, type Piece, piecesOf, type WriteData } from './input.ts'
+import { validBatches } from './intake.ts'
+import { checkWriteOptions, orderChecks, type SortOrder } from './options.ts'
+import { planWrite } from './plan.ts'
+import { findSchema } from './write.ts'
+
+/** The options of `sort`. */
+export interface SortOptions<S extends Shapes = Shapes> extends Resources {
+  /** Default: that of the scan, or else inferred from the rows. */
+  schema?: Schema<S>
+  /** How many of the first rows to pass over. */
+  offset?: number
+  /** The most rows to give. No more than `offset + limit` need to be kept while sorting. */
+  limit?: number
+  /** Other forms of values than the exact ones. Default: those of the scan. */
+  values?: ValueOptions
+}
+
+const SORT_OPTIONS = ['schema', 'offset', 'limit', 'values', 'sortMemoryBytes', 'tempFolder', 'signal']
+
+/** Data whose schema has been found, by reading its `head` if need be. */
+interface Input {
+  schema: Schema
+  head: Piece[]
+  rest: AsyncGenerator<Piece>
+}
+
+/** Rows in order. Each run sorts anew, and frees all that it holds when it ends. */
+export class Sorted<Result = Row> implements BatchSource, AsyncIterable<Result> {
+  readonly #data: unknown
+  readonly #sortBy: readonly (string | SortOrder)[]
+  readonly #options: SortOptions
+  #schema: Promise<Schema> | undefined
+  /** The input that was opened to find the schema, until a run takes it. */
+  #unused: Promise<Input> | undefined
+  #changesColumns = false
+  #hasRun = false
+
+  /** @internal */
+  constructor(data: unknown, sortBy: readonly (string | SortOrder)[], options: SortOptions) {
+    this.#data = data
+    this.#sortBy = sortBy
+    this.#options = options
+  }
+
+  /** The columns. If they must be inferred, asking reads the first rows. */
+  get schema(): Promise<Schema> {
+    if (!this.#schema) {
+      this.#unused = this.#open(this.#options.schema)
+      this.#schema = this.#unused.then(input => input.schema)
+    }
+    return this.#schema
+  }
+
+  /** The key-value metadata of the input. */
+  get metadata(): Metadata | undefined {
+    return this.#source?.metadata
+  }
+
+  /** How the result differs from the input, once `schema` has resolved. */
+  get changes(): { columns: boolean; rows: boolean } {
+    return { columns: this.#changesColumns || (this.#source?.changes?.columns ?? false), rows: true }
+  }
+
+  /** The rows, as columns. */
+  async *batches(): AsyncGenerator<Batch> {
+    const { offset = 0, limit = Number.POSITIVE_INFINITY, signal } = this.#options
+    signal?.throwIfAborted()
+    const [{ planOrder }] = await Promise.all([import('../sort/index.ts'), writeKernels.load()])
+    const { schema, head, rest } = await abortable(this.#takeInput(), signal)
+    let sorted: AsyncIterator<Batch> | undefined
+    try {
+      const plan = planWrite(schema.fields, {})
+      const reorder = planOrder(plan.fields, { ...this.#options, sortBy: this.#sortBy }, offset + limit)
+      sorted = reorder(validBatches(plan, head, rest))[Symbol.asyncIterator]()
+      for (let skip = offset; ; ) {
+        const { done, value } = await abortable(sorted.next(), signal)
+        if (done) return
+        if (skip < value.rowCount) yield skip > 0 ? sliceBatch(value, skip) : value
+        skip = Math.max(0, skip - value.rowCount)
+      }
+    } finally {
+      // An input that has stalled cannot be ended, and an abort does not wait for it.
+      await abortable(Promise.all([sorted?.return?.(), rest.return(undefined)]), signal)
+    }
+  }
+
+  /** The rows, in arrays of about a thousand: the fast way to rows. */
+  async *rowBatches(): AsyncGenerator<Result[]> {
+    const { values = Object(this.#source).valueOptions ?? {}, signal } = this.#options
+    const { fields } = await abortable(this.schema, signal)
+    yield* rowArraysOf<Result>(this.batches(), fields, values, signal)
+  }
+
+  /** The rows, one by one. */
+  [Symbol.asyncIterator](): AsyncIterableIterator<Result> {
+    return flatten(this.rowBatches(), this.#options.signal)
+  }
+
+  /** All the rows. */
+  async toArray(): Promise<Result[]> {
+    const all: Result[] = []
+    for await (const rows of this.rowBatches()) for (const row of rows) all.push(row)
+    return all
+  }
+
+  get #source(): BatchSource | undefined {
+    return isBatchSource(this.#data) ? this.#data : undefined
+  }
+
+  async #open(given: Schema | undefined): Promise<Input> {
+    const rest = piecesOf(this.#data, given?.fields, this.#options.signal)
+    try {
+      const [schema, head] = given ? [given, []] : await findSchema(this.#data, rest, {})
+      const original = await this.#source?.schema
+      this.#changesColumns = original !== undefined && firstDifference(original.fields, schema.fields) !== undefined
+      return { schema, head, rest }
+    } catch (error) {
+      await rest.return(undefined)
+      throw error
+    }
+  }
+
+  async #takeInput(): Promise<Input> {
+    const data = Object(this.#data)
+    if (this.#hasRun && (typeof data.next === 'function' || typeof data.pipe === 'function' || data.getReader)) {
+      throw usage('an iterator or stream can be sorted only once; keep the result, or sort an array or a scan')
+    }
+    this.#hasRun = true
+    const schema = await this.schema
+    const input = this.#unused ?? this.#open(schema)
+    this.#unused = undefined
+    return input
+  }
+}
+
+/**
+ * Sorts a scan, or any other data that `write` takes, however much there is. Rows that tie keep their order.
+ * The result can be iterated, or given to `write`.
+ */
+export function sort<Result>(
+  data: Scan<Result>,
+  by: readonly (string | SortOrder)[],
+  options?: Omit<SortOptions, 'schema' | 'values'>,
+): Sorted<Result>
+export function sort<S extends Shapes = Shapes>(
+  data: WriteData<NoInfer<S>>,
+  by: readonly (string | SortOrder)[],
+  options?: SortOptions<S>,
+): Sorted
+export function sort(data: unknown, by: readonly (string | SortOrder)[], options: SortOptions = {}): Sorted<unknown> {
+  checkKeys(options, SORT_OPTIONS, 'sort option')
+  const { offset, limit, values = {}, ...shared } = options
+  checkInteger('offset', offset)
+  checkInteger('limit', limit)
+  checkValueOptions(values)
+  if (!Array.isArray(by) || by.length === 0) throw usage("sort needs an array of one or more columns, such as ['id']")
+  checkWriteOptions({ ...shared, sortBy: by }, orderChecks({}))
+  return new Sorted(data, [...by], { ...options })
+}
