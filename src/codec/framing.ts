@@ -15,7 +15,8 @@ export function hadoopFramed(decodeChunk: Decoder): Decoder {
     while (from + 4 <= inputEnd) {
       const size = bigEndianAt(heap.u8, from)
       from += 4
-      if (length === blockEnd) {
+      // Arrow's writers give even an empty page a chunk.
+      if (length === blockEnd && (capacity > 0 || size === 0)) {
         blockEnd += size
         if (blockEnd > capacity) return MALFORMED
         continue

@@ -71,6 +71,20 @@ test("reads Hadoop's framing, with several blocks and several chunks in a block"
   expect(decode('LZ4_RAW', packed, 10_000)).toBeUndefined()
 })
 
+test('reads a block that is all literals, at every length', () => {
+  for (let length = 15; length < 800; length++) {
+    const bytes = noise(length)
+    const continued = [...Array(Math.floor((length - 15) / 255)).fill(255), (length - 15) % 255]
+    expectBytes(decode('LZ4_RAW', concat([0xf0], continued, bytes), length), bytes, `${length} bytes`)
+  }
+})
+
+test("reads an empty page in Hadoop's framing, with or without a chunk", () => {
+  for (const packed of [bigEndian(0), concat(bigEndian(0), bigEndian(1), [0])]) {
+    expect(decode('LZ4', packed, 0)).toEqual(new Uint8Array())
+  }
+})
+
 test('reads a frame with a content size, checksums, and a match into an earlier block', () => {
   const checksum = noise(4)
   const frame = concat(

@@ -18,7 +18,7 @@ export function lz4Decompress(input: usize, inputLength: usize, output: usize, c
     let length = token >> 4
     if (length === CONTINUED) {
       do length += load<u8>(from++)
-      while (load<u8>(from - 1) === 255 && from < inputEnd && length < capacity)
+      while (load<u8>(from - 1) === 255 && from < inputEnd && length <= capacity)
     }
     if (from > inputEnd || length > inputEnd - from || length > outputEnd - to) break
     copyBytes(to, from, length)
@@ -31,7 +31,7 @@ export function lz4Decompress(input: usize, inputLength: usize, output: usize, c
     length = token & CONTINUED
     if (length === CONTINUED) {
       do length += load<u8>(from++)
-      while (load<u8>(from - 1) === 255 && from < inputEnd && length < capacity)
+      while (load<u8>(from - 1) === 255 && from < inputEnd && length <= capacity)
     }
     length += SHORTEST_MATCH
     if (offset - 1 >= to - output + history || length > outputEnd - to) break
