@@ -5,7 +5,6 @@ import { packBits } from '../support/handmade.ts'
 
 const WIDTHS = [1, 2, 3, 4, 8, 12, 16, 17, 33]
 const bytesOf = (length: number) => fc.uint8Array({ minLength: length, maxLength: length }).map(bytes => [...bytes])
-const byteArray = fc.uint8Array({ maxLength: 40, size: 'max' }).map(bytes => [...bytes])
 const bitsOf = (flags: boolean[]) => [...packBits(flags.map(Number), 1)]
 const picks = (count: number, seeds: number[]) => (count > 0 ? seeds.map(seed => seed % count) : [])
 
@@ -35,25 +34,6 @@ describe.each(WIDTHS)('values of %i bytes', width => {
       },
       20,
     )
-  })
-})
-
-test('gatherByteArrays picks byte arrays by index', () => {
-  onBench(fc.tuple(upTo(10, byteArray), upTo(20, fc.nat())), (bench, [arrays, seeds]) => {
-    const indices = picks(arrays.length, seeds)
-    const expected = indices.map(index => arrays[index])
-    const { offsets, data } = bench.arrays(arrays)
-    const [newOffsets, newData] = [bench.room(4 * indices.length + 4), bench.room(expected.flat().length)]
-    const length = bench.kernels.gatherByteArrays(
-      offsets,
-      data,
-      bench.words(indices),
-      newOffsets,
-      newData,
-      indices.length,
-    )
-    expect(bench.get(newData, length)).toEqual(expected.flat())
-    expect(bench.get(newOffsets, indices.length + 1, Uint32Array)).toEqual(offsetsOf(expected))
   })
 })
 

@@ -2,7 +2,8 @@ import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { onBench, upTo } from '../support/dirty.ts'
 
-const flags = upTo(70, fc.nat(1))
+const run = fc.tuple(fc.nat(1), fc.oneof(fc.nat(3), fc.nat(140))).map(([mark, length]) => Array(length).fill(mark))
+const masks = upTo(8, run).map(runs => runs.flat())
 const membership = (passed: number, startsInside: number) => (passed + startsInside) % 2
 
 describe.each([32, 64])('testNumbers at %i bits', bits => {
@@ -47,6 +48,7 @@ describe('testBytes', () => {
     { width: 0, areIntegers: false },
     { width: 3, areIntegers: false },
     { width: 16, areIntegers: false },
+    { width: 12, areIntegers: true },
     { width: 16, areIntegers: true },
     { width: 32, areIntegers: true },
   ])('%o', ({ width, areIntegers }) => {
@@ -81,29 +83,58 @@ test('combineMasks', () => {
   })
 })
 
-test('maskToIndices', () => {
-  onBench(flags, (bench, mask) => {
-    const indices = bench.room(4 * mask.length)
-    const count = bench.kernels.maskToIndices(bench.put(mask), mask.length, indices)
-    expect(bench.get(indices, count, Uint32Array)).toEqual([...mask.keys()].filter(row => mask[row]))
+test('findRuns breaks at each gap', () => {
+  onBench(fc.tuple(masks, fc.integer({ min: 64, max: 90 })), (bench, [mask, gap]) => {
+    const expected: number[] = []
+    for (const row of [...mask.keys()].filter(row => mask[row])) {
+      if (row - expected.at(-1) < gap) expected.pop()
+      else expected.push(row)
+      expected.push(row + 1)
+    }
+    const runs = bench.room(8 * mask.length)
+    const count = bench.kernels.findRuns(bench.put(mask), mask.length, gap, runs)
+    expect(bench.get(runs, 2 * count, Uint32Array)).toEqual(expected)
   })
 })
 
-test('findRuns breaks at each gap', () => {
-  const step = fc.oneof({ arbitrary: fc.constant(1), weight: 20 }, fc.integer({ min: 1, max: 100 }))
-  onBench(fc.tuple(upTo(150, step), fc.integer({ min: 1, max: 70 })), (bench, [steps, gap]) => {
-    const indices: number[] = []
-    const expected: number[] = []
-    for (const each of steps) {
-      const row = (indices.at(-1) ?? -1) + each
-      if (indices.length > 0 && each <= gap) expected.pop()
-      else expected.push(row)
-      expected.push(row + 1)
-      indices.push(row)
-    }
-    const runs = bench.room(8 * indices.length)
-    const count = bench.kernels.findRuns(bench.words(indices), indices.length, gap, runs)
-    expect(bench.get(runs, 2 * count, Uint32Array)).toEqual(expected)
+test('compact keeps the marked values', () => {
+  onBench(fc.tuple(masks, fc.constantFrom(1, 2, 4, 8, 12)), (bench, [mask, width]) => {
+    const values = mask.map((_, row) => Array.from({ length: width }, (_, i) => (row + 7 * i) & 255))
+    const expected = values.filter((_, row) => mask[row])
+    const output = bench.room(expected.length * width)
+    const count = bench.kernels.compact(bench.put(values.flat()), width, bench.put(mask), mask.length, output)
+    expect(bench.get(output, count * width)).toEqual(expected.flat())
+  })
+})
+
+test('compactByteArrays keeps the marked values', () => {
+  onBench(masks, (bench, mask) => {
+    const values = mask.map((_, row) => Array((7 * row) % 19).fill(row & 255))
+    const expected = values.filter((_, row) => mask[row])
+    const { offsets, data } = bench.arrays(values)
+    const [keptOffsets, kept] = [bench.room(4 * expected.length + 4), bench.room(expected.flat().length)]
+    const length = bench.kernels.compactByteArrays(offsets, data, bench.put(mask), mask.length, keptOffsets, kept)
+    const ends = bench.get(keptOffsets, expected.length + 1, Uint32Array)
+    expect(bench.get(kept, length)).toEqual(expected.flat())
+    expect(ends.map((end, i) => end - (ends[i - 1] ?? 0))).toEqual([0, ...expected.map(value => value.length)])
+  })
+})
+
+test('spreadMarks', () => {
+  onBench(upTo(70, fc.option(fc.nat(1), { freq: 2 })), (bench, slots) => {
+    const mask = bench.put(slots.map(slot => Number(slot !== null)))
+    bench.kernels.spreadMarks(bench.put(slots.filter(slot => slot !== null)), mask, slots.length)
+    expect(bench.get(mask, slots.length)).toEqual(slots.map(slot => slot ?? 0))
+  })
+})
+
+test('rankHalves', () => {
+  onBench(upTo(20, fc.nat(0xffff)), (bench, halves) => {
+    const ranks = bench.room(4 * halves.length)
+    bench.kernels.rankHalves(bench.put(Uint16Array.from(halves)), ranks, halves.length)
+    expect(bench.get(ranks, halves.length, Int32Array)).toEqual(
+      halves.map(bits => (bits < 0x8000 ? bits : 0x7fff - bits)),
+    )
   })
 })
 
@@ -133,21 +164,12 @@ describe.each([true, false])('rows (flat: %s)', isFlat => {
     )
   })
 
-  test('selectLevels keeps the marked ones', () => {
-    onBench(
-      upTo(30, row),
-      (bench, rows) => {
-        const entries = entriesOf(rows)
-        const kept = entries.filter(entry => entry.mark)
-        const positions = entries.filter(entry => entry.level === MAXIMUM).flatMap((entry, i) => (entry.mark ? i : []))
-        const [definitions, repetitions] = putLevels(bench, entries)
-        const [mask, indices] = [bench.put(rows.map(({ mark }) => mark)), bench.room(4 * entries.length)]
-        const count = bench.kernels.selectLevels(definitions, repetitions, entries.length, MAXIMUM, mask, indices)
-        expect(bench.get(definitions, count)).toEqual(kept.map(entry => entry.level))
-        if (!isFlat) expect(bench.get(repetitions, count)).toEqual(kept.map(entry => entry.repetition))
-        expect(bench.get(indices, positions.length, Uint32Array)).toEqual(positions)
-      },
-      50,
-    )
+  test('markEntries gives each entry the mark of its row', () => {
+    onBench(upTo(30, row), (bench, rows) => {
+      const entries = entriesOf(rows)
+      const [repetitions, mask] = [bench.put(entries.map(entry => entry.repetition)), bench.room(entries.length)]
+      bench.kernels.markEntries(repetitions, entries.length, bench.put(rows.map(({ mark }) => mark)), mask)
+      expect(bench.get(mask, entries.length)).toEqual(entries.map(entry => entry.mark))
+    })
   })
 })

@@ -1,12 +1,12 @@
 import { type Budget, type Decoder, Values } from '../../encoding/decoder.ts'
+import { type Region, SLACK } from '../../kernels/heap.ts'
 import type { ReadArena, ReadHeap } from '../../kernels/read.ts'
 import type { Column } from '../../schema/tree.ts'
 import { widthOf } from '../vector.ts'
 
-/** Some of a buffer's rows, in its heap: a byte for each row, and the `count` marked rows' 32-bit positions. */
+/** Some of a buffer's rows, in its heap: a byte for each row, which is 1 for `count` of them. */
 export interface Selection {
   mask: number
-  indices: number
   count: number
 }
 
@@ -26,7 +26,7 @@ export class LeafBuffer {
   /** Holds indices while rows are read, and is free for a pass to write to after that. */
   #spare: Values
   readonly #merged: Values
-  readonly #positions: Values
+  readonly #scratch: Region
 
   constructor(arena: ReadArena, budget: Budget) {
     this.heap = arena.heap
@@ -35,7 +35,7 @@ export class LeafBuffer {
     this.values = new Values(arena, budget)
     this.#spare = new Values(arena, budget)
     this.#merged = new Values(arena)
-    this.#positions = new Values(arena)
+    this.#scratch = arena.region()
   }
 
   /** The pointer to the repetition levels, as kernels take it: 0 if there are none. */
@@ -81,35 +81,47 @@ export class LeafBuffer {
   }
 
   /** Drops all rows but the selected. */
-  select({ mask, indices, count }: Selection): void {
-    const { kernels } = this.heap
-    const { maxDefinitionLevel, maxRepetitionLevel } = this.column
-    let [positions, valueCount] = [indices, count]
-    if (maxRepetitionLevel > 0 || this.values.count < this.levelCount) {
-      const { pointer: definitions } = this.definitions.data
-      const { levelCount, repetitionsOrNone: repetitions } = this
-      positions = this.#positions.reset(4).append(levelCount)
-      this.levelCount = kernels.selectLevels(definitions, repetitions, levelCount, maxDefinitionLevel, mask, positions)
-      valueCount = kernels.countAtMaximum(definitions, this.levelCount, maxDefinitionLevel)
+  select({ mask, count }: Selection): void {
+    if (this.column.maxRepetitionLevel > 0 || this.values.count < this.levelCount) {
+      const valueMask = this.#selectLevels(mask)
+      this.#selectValues(valueMask, this.heap.kernels.countAtMaximum(valueMask, this.values.count, 1))
     } else {
       this.levelCount = count
+      this.#selectValues(mask, count)
     }
     this.rowCount = count
-    this.#gather(positions, valueCount)
   }
 
-  #gather(positions: number, count: number): void {
+  /** Keeps the level entries of the marked rows, and returns the mask of the values. */
+  #selectLevels(rowMask: number): number {
+    const { levelCount, repetitionsOrNone: repetitions } = this
+    const { pointer: definitions } = this.definitions.data
+    const stride = levelCount + SLACK
+    const valueMask = this.#scratch.reserve(3 * stride)
+    const [spare, mask] = [valueMask + stride, repetitions ? valueMask + 2 * stride : rowMask]
+    const { kernels, u8 } = this.heap
+    if (repetitions) kernels.markEntries(repetitions, levelCount, rowMask, mask)
+    kernels.markDefined(definitions, 0, levelCount, this.column.maxDefinitionLevel, 0, spare)
+    kernels.compact(mask, 1, spare, levelCount, valueMask)
+    for (const levels of repetitions ? [definitions, repetitions] : [definitions]) {
+      this.levelCount = kernels.compact(levels, 1, mask, levelCount, spare)
+      u8.copyWithin(levels, spare, spare + this.levelCount)
+    }
+    return valueMask
+  }
+
+  #selectValues(mask: number, keptCount: number): void {
     const { kernels } = this.heap
-    const { width, data, offsets, length, budget } = this.values
+    const { width, data, offsets, count, length, budget } = this.values
     const kept = this.#spare.reset(width)
     // What is kept replaces what was charged for.
     const { left } = budget
     budget.left = Number.POSITIVE_INFINITY
     if (width > 0) {
-      kernels.gather(data.pointer, width, positions, kept.append(count), count)
+      kernels.compact(data.pointer, width, mask, count, kept.append(keptCount))
     } else {
-      const [keptOffsets, keptData] = [kept.appendOffsets(count), kept.data.reserve(length)]
-      kept.length = kernels.gatherByteArrays(offsets.pointer, data.pointer, positions, keptOffsets, keptData, count)
+      const [keptOffsets, keptData] = [kept.appendOffsets(keptCount), kept.data.reserve(length)]
+      kept.length = kernels.compactByteArrays(offsets.pointer, data.pointer, mask, count, keptOffsets, keptData)
     }
     budget.left = left
     this.#swap()

@@ -202,7 +202,7 @@ export class Pipeline {
     const { projection, fetcher } = this.#planner
     const { rows, rowCount, leaves } = matches
     const decodedCount = sizeOf(rows)
-    const selection = matches.mask && this.#loadSelection(matches.mask)
+    const selection = matches.mask && { mask: this.#selection.load(matches.mask), count: rowCount }
     const endsGroup = rows[rows.length - 1].end === group.rowCount
     this.#budget.left = this.#allowance(decodedCount)
     this.#maker.output.begin()
@@ -223,14 +223,6 @@ export class Pipeline {
     } catch (error) {
       return rethrow(error, slice, rows)
     }
-  }
-
-  #loadSelection(bytes: Uint8Array): Selection {
-    const { heap } = this.#arena
-    const indices = this.#selection.reserve(5 * bytes.length + 64)
-    const mask = indices + 4 * bytes.length + 64
-    heap.u8.set(bytes, mask)
-    return { mask, indices, count: heap.kernels.maskToIndices(mask, bytes.length, indices) }
   }
 
   get #batchBytes(): number {

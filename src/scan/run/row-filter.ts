@@ -1,6 +1,5 @@
 import type { Range } from '../../bytes.ts'
 import { LeafBuffer, type Selection } from '../../column/read/leaf-buffer.ts'
-import { bitmapBytes } from '../../column/vector.ts'
 import { Budget } from '../../encoding/decoder.ts'
 import { Arena } from '../../kernels/heap.ts'
 import type { ReadArena, ReadHeap } from '../../kernels/read.ts'
@@ -22,6 +21,14 @@ export interface Survivors {
   /** A byte for each of `rows`, 1 to keep it; absent if all are kept. */
   mask: Uint8Array | undefined
   rowCount: number
+}
+
+/** Clears all of a mask's marks but those numbered from `start` to `end`. */
+function keepMarks(mask: Uint8Array, start: number, end: number): void {
+  for (let row = 0, seen = 0; row < mask.length; row++) {
+    seen += mask[row]
+    if (seen <= start || seen > end) mask[row] = 0
+  }
 }
 
 /** The exact filter on one batch. Each column is decoded at most once, and not at all if the answer is already no. */
@@ -56,27 +63,26 @@ export class RowFilter {
     const { rowCount } = this.#batch
     const mask = this.#arena.allocate(rowCount)
     await this.#evaluate(filter, mask)
-    const indices = this.#arena.allocate(4 * rowCount)
-    const { kernels, u8, i32 } = this.#heap
-    const matchCount = kernels.maskToIndices(mask, rowCount, indices)
+    const matchCount = this.#heap.kernels.countAtMaximum(mask, rowCount, 1)
     const { start, end } = spend(quota, matchCount)
-    if (start < end && end - start < matchCount) {
-      u8.fill(0, mask, mask + i32[(indices >> 2) + start])
-      u8.fill(0, mask + i32[(indices >> 2) + end - 1] + 1, mask + rowCount)
-    }
-    return { mask, indices: indices + 4 * start, count: end - start }
+    if (start < end && end - start < matchCount) keepMarks(this.#heap.view(mask, rowCount), start, end)
+    return { mask, count: end - start }
   }
 
   /** Turns a selection into ranges that leave out its long gaps. */
-  survivors({ mask, indices, count }: Selection): Survivors {
+  survivors({ mask, count }: Selection): Survivors {
+    if (count === 0) return { rows: [], mask: undefined, rowCount: 0 }
     const pointer = this.#arena.allocate(8 * Math.ceil(this.#batch.rowCount / SHORTEST_SKIP + 1))
     const { kernels, u8, i32 } = this.#heap
-    const runs = Array.from({ length: kernels.findRuns(indices, count, SHORTEST_SKIP, pointer) }, (_, i) => {
-      return { start: i32[(pointer >> 2) + 2 * i], end: i32[(pointer >> 2) + 2 * i + 1] }
-    })
+    const runs = Array.from(
+      { length: kernels.findRuns(mask, this.#batch.rowCount, SHORTEST_SKIP, pointer) },
+      (_, i) => {
+        return { start: i32[(pointer >> 2) + 2 * i], end: i32[(pointer >> 2) + 2 * i + 1] }
+      },
+    )
     let length = 0
     for (const { start, end } of runs) {
-      u8.copyWithin(mask + length, mask + start, mask + end)
+      if (start > length) u8.copyWithin(mask + length, mask + start, mask + end)
       length += end - start
     }
     const rows = rowsAt(this.#batch.rows, runs)
@@ -125,9 +131,8 @@ export class RowFilter {
       testValues(heap, values, test, dense)
     }
     if (dense !== mask) {
-      const validity = scratch.allocate(bitmapBytes(rowCount))
-      heap.kernels.buildValidity(definitions.data.pointer, 0, rowCount, 0, 0, test.column.maxDefinitionLevel, validity)
-      heap.kernels.spread(dense, 1, validity, mask, rowCount)
+      heap.kernels.markDefined(definitions.data.pointer, 0, rowCount, test.column.maxDefinitionLevel, 0, mask)
+      heap.kernels.spreadMarks(dense, mask, rowCount)
     }
     scratch.release()
   }

@@ -1,4 +1,4 @@
-// Picking values by index: from a dictionary, or the rows that a filter kept. Indices are 32-bit and already checked.
+// Picking values by index from a dictionary. Indices are 32-bit and already checked.
 import { copyOverrunning } from '../memory'
 
 /** @inline */
@@ -30,26 +30,4 @@ export function gather(values: usize, width: u32, indices: usize, output: usize,
       copyOverrunning(output + i * width, values + load<u32>(indices + (i << 2)) * width, width)
     }
   }
-}
-
-/** The same for byte arrays. It writes `count + 1` offsets, and returns the length of the data. */
-export function gatherByteArrays(
-  offsets: usize,
-  data: usize,
-  indices: usize,
-  outputOffsets: usize,
-  outputData: usize,
-  count: u32,
-): u32 {
-  let total: u32 = 0
-  store<u32>(outputOffsets, 0)
-  for (let i: u32 = 0; i < count; i++) {
-    const entry = offsets + (load<u32>(indices + (i << 2)) << 2)
-    const start = load<u32>(entry)
-    const length = load<u32>(entry, 4) - start
-    copyOverrunning(outputData + total, data + start, length)
-    total += length
-    store<u32>(outputOffsets + (i << 2), total, 4)
-  }
-  return total
 }

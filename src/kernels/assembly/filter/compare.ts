@@ -82,19 +82,19 @@ function bytesInOrder(a: usize, aLength: u32, b: usize, bLength: u32): bool {
     const difference = load<u64>(a + at) ^ load<u64>(b + at)
     if (difference) {
       const first = at + u32(ctz(difference) >> 3)
-      return first < shared ? load<u8>(a + first) < load<u8>(b + first) : aLength <= bLength
+      return select<bool>(load<u8>(a + first) < load<u8>(b + first), aLength <= bLength, first < shared)
     }
   }
   return aLength <= bLength
 }
 
-/** Whether `a` is not above `b`, as little-endian two's complement integers of `width` bytes. */
+/** Whether `a` is not above `b`, as little-endian two's complement integers of `width` bytes, at least 8. @inline */
 function integersInOrder(a: usize, b: usize, width: u32): bool {
-  let at = width - 1
-  if (load<i8>(a + at) !== load<i8>(b + at)) return load<i8>(a + at) < load<i8>(b + at)
-  while (at >= 8 && load<u64>(a + at - 8) === load<u64>(b + at - 8)) at -= 8
-  while (at-- > 0) if (load<u8>(a + at) !== load<u8>(b + at)) return load<u8>(a + at) < load<u8>(b + at)
-  return true
+  let at = width - 8
+  if (load<i64>(a + at) !== load<i64>(b + at)) return load<i64>(a + at) < load<i64>(b + at)
+  do at -= min<u32>(at, 8)
+  while (at > 0 && load<u64>(a + at) === load<u64>(b + at))
+  return load<u64>(a + at) <= load<u64>(b + at)
 }
 
 /**
@@ -115,18 +115,45 @@ export function testBytes(
 ): void {
   for (let i: u32 = 0; i < count; i++) {
     const length = width ? width : load<u32>(offsets + (i << 2), 4) - load<u32>(offsets + (i << 2))
+    // The search takes the same steps for every value, so none of its branches depends on the answer.
     let passed: u32 = 0
-    for (let limit = edgeCount; passed < limit; ) {
-      const middle = (passed + limit) >> 1
-      const start = load<u32>(edgeOffsets + (middle << 2))
-      const edgeLength = load<u32>(edgeOffsets + (middle << 2), 4) - start
+    for (let span = edgeCount; span > 0; span >>= 1) {
+      const edge = edgeOffsets + ((passed + (span >> 1)) << 2)
+      const start = load<u32>(edge)
       const isPassed = areIntegers
         ? integersInOrder(edges + start, data, width)
-        : bytesInOrder(edges + start, edgeLength, data, length)
-      if (isPassed) passed = middle + 1
-      else limit = middle
+        : bytesInOrder(edges + start, load<u32>(edge, 4) - start, data, length)
+      passed += u32(isPassed) * (span - (span >> 1))
     }
     store<u8>(mask + i, (passed & 1) ^ startsInside)
     data += length
   }
+}
+
+/** Writes the rank of each of `count` FLOAT16 values, in 32 bits. */
+export function rankHalves(values: usize, ranks: usize, count: u32): void {
+  let i: u32 = 0
+  if (ASC_FEATURE_SIMD) {
+    for (; i + 4 <= count; i += 4) {
+      const bits = v128.load16x4_s(values + (i << 1))
+      v128.store(ranks + (i << 2), v128.xor(bits, i32x4.shr_u(bits, 17)))
+    }
+  }
+  for (; i < count; i++) {
+    const bits = i32(load<i16>(values + (i << 1)))
+    store<i32>(ranks + (i << 2), bits ^ (bits >>> 17))
+  }
+}
+
+const NANOSECONDS_PER_DAY: u64 = 86_400_000_000_000
+
+/** Some millions of days below this, Spark's wrapped years begin. */
+const EARLIEST_DAY: i32 = -100_000_000
+
+/** Whether each of `count` INT96 values is a time within an ordinary day. They then order as 96-bit integers. */
+export function areInt96Ordinary(values: usize, count: u32): bool {
+  for (const end = values + 12 * count; values < end; values += 12) {
+    if (load<u64>(values) >= NANOSECONDS_PER_DAY || load<i32>(values, 8) < EARLIEST_DAY) return false
+  }
+  return true
 }
