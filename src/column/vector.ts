@@ -127,3 +127,8 @@ export function arrayTypeOf(type: LeafType): ValueArrayType {
       return type.kind === 'decimal' && widthOf(type) === 8 ? BigInt64Array : Uint8Array
   }
 }
+
+/** The byte arrays behind a plain or dictionary vector, and which of them each slot has. */
+export function entriesOf(vector: BinaryVector | DictionaryVector): [BinaryVector, (slot: number) => number] {
+  return vector.kind === 'binary' ? [vector, slot => slot] : [vector.dictionary, slot => vector.indices[slot]]
+}

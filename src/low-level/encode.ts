@@ -1,4 +1,6 @@
 // The writer's steps one by one: values, levels, pages, chunks and row groups.
+
+import { loadExtensions } from '../extensions.ts'
 import { loadCompressor } from '../codec/compress.ts'
 import { batchFromColumns, type ColumnData } from '../column/build/index.ts'
 import { type Shredded, shred } from '../column/shred.ts'
@@ -40,6 +42,7 @@ async function forEachLeaf<Result>(
 ): Promise<Result[]> {
   checkField(field)
   await writeKernels.load()
+  await loadExtensions([field])
   const plan = planWrite([field], {})
   const { columns: vectors } = batchOf(plan.fields[0], values)
   return plan.columns.map(({ column, route }) =>
@@ -176,6 +179,7 @@ export async function encodeRowGroup<S extends Shapes = Shapes>(
   checkWriteOptions(options ?? {})
   if (!options?.schema) throw usage('encodeRowGroup needs the schema option')
   if (!isAtHand(data)) throw usage(`a row group is made from an array or a batch, not ${show(data)}`)
+  await loadExtensions(options.schema.fields)
   const plan = planWrite(options.schema.fields, options)
   const compressors = await loadCompressors(plan.columns)
   const batches = new Intake(plan).accept(piecesAtHand(data), 0).map(({ batch }) => batch)

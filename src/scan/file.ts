@@ -52,7 +52,13 @@ export class ParquetFile<S extends Shapes = Shapes> {
     this.createdBy = footer.createdBy
     this.size = file.source.size
     this.stats = stats
-    this.#table = { schema, metadata: this.metadata, rowCount: this.rowCount, parts: () => [{ file }] }
+    this.#table = {
+      schema,
+      metadata: this.metadata,
+      limits: file.limits,
+      rowCount: this.rowCount,
+      parts: () => [{ file }],
+    }
   }
 
   /** Describes a query. Nothing is read until it runs. */

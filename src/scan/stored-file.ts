@@ -1,5 +1,6 @@
 import { type Binding, bindAsStored } from '../column/read/projection.ts'
 import { corrupt, locate } from '../error.ts'
+import { loadExtensions } from '../extensions.ts'
 import type { Footer } from '../format/footer.ts'
 import type { OpenSource, Traffic } from '../io/byte-source.ts'
 import { Fetcher } from '../io/fetcher.ts'
@@ -66,8 +67,10 @@ export async function openStoredFile(
   const footer = await fetchFooter(new Fetcher(source, signal, traffic), limits)
   try {
     const tree = buildSchemaTree(footer.schema, limits)
-    const bindings = tree.nodes.map(bindAsStored)
     const firstRows = countRows(footer, tree)
+    const fields = tree.nodes.map(node => node.field)
+    for (const extension of await loadExtensions(fields, footer.metadata)) extension.describe?.(tree, footer)
+    const bindings = tree.nodes.map(bindAsStored)
     return { source, footer, tree, bindings, limits, verifyChecksums: verifyChecksums ?? true, firstRows }
   } catch (error) {
     throw locate(error, { file: source.name })

@@ -1,4 +1,5 @@
 import type { Metadata } from '../format/metadata.ts'
+import type { Limits } from '../limits.ts'
 import type { Schema } from '../schema/schema.ts'
 import type { Query, Slice } from './run/query.ts'
 import type { StoredFile } from './stored-file.ts'
@@ -22,6 +23,7 @@ export interface SettledPart {
 export interface Table {
   readonly schema: Schema
   readonly metadata: Metadata
+  readonly limits: Limits
   /** If it is known without opening anything more. */
   readonly rowCount: number | undefined
   /** The files in order. With `stopsEarly`, few should be opened ahead. Only a count may settle a file that matches. */

@@ -38,11 +38,27 @@ export interface TemporalType {
   utc: boolean
 }
 
-/** WKB under one of Parquet's own geospatial annotations. */
+/** Geometries, whether one of Parquet's own annotations says so or GeoParquet's metadata does. */
 export interface GeospatialType {
   kind: 'geometry' | 'geography'
+  /** PROJJSON text, or a name such as `EPSG:3857`. Absent, it is longitude and latitude; `srid:0` is unknown. */
   crs?: string
+  /** How the edges of a geography run between its vertices. */
   algorithm?: 'spherical' | 'vincenty' | 'thomas' | 'andoyer' | 'karney'
+  /** The version of GeoParquet, if only its metadata marks the column. Absent, the column has Parquet's annotation. */
+  geoparquet?: '1.0' | '1.1'
+  /** GeoArrow's layout. Absent, values are WKB. */
+  encoding?: 'point' | 'linestring' | 'polygon' | 'multipoint' | 'multilinestring' | 'multipolygon'
+  /** The column that holds each row's bounding box. */
+  covering?: string
+  /** Whether this is the file's primary geometry column. */
+  primary?: boolean
+  /** The types that the file has, such as `Point Z`, if it says. A writer finds them anew. */
+  geometryTypes?: string[]
+  /** The winding of exterior rings, if the file promises one. */
+  orientation?: 'counterclockwise'
+  /** The decimal year at which coordinates in a dynamic CRS hold. */
+  epoch?: number
 }
 
 /** A type that one column stores. */
@@ -53,12 +69,16 @@ export type LeafType =
 export interface StructType {
   kind: 'struct' | 'variant'
   fields: Field[]
+  /** Present on GeoArrow's points. */
+  geospatial?: GeospatialType
 }
 
 /** A list, whichever of the layouts stores it. Its element is named `element`. */
 export interface ListType {
   kind: 'list'
   element: Field
+  /** Present on GeoArrow's other geometries. */
+  geospatial?: GeospatialType
 }
 
 /** A map. Its key and value are named `key` and `value`. */
@@ -86,6 +106,12 @@ export interface Field {
 /** Whether one column stores `type`. */
 export function isLeaf(type: DataType): type is LeafType {
   return type.kind !== 'struct' && type.kind !== 'variant' && type.kind !== 'list' && type.kind !== 'map'
+}
+
+/** What is known of the geometries in `type`, if it holds WKB or one of GeoArrow's layouts. */
+export function geospatialOf(type: DataType): GeospatialType | undefined {
+  if (type.kind === 'geometry' || type.kind === 'geography') return type
+  return 'geospatial' in type ? type.geospatial : undefined
 }
 
 /** The field that a list or map repeats. For a map that is a struct of its key and value. */

@@ -1,8 +1,10 @@
 // Writing a whole file in one call.
+
 import { concatBytes } from '../bytes.ts'
 import type { BatchSource } from '../column/batch-source.ts'
 import { inferSchema } from '../column/infer.ts'
 import { ParquetError, usage } from '../error.ts'
+import { loadExtensions } from '../extensions.ts'
 import type { Metadata } from '../format/metadata.ts'
 import { openSink, type Sink, type SinkInput } from '../io/sink.ts'
 import { abortable, whenAborted } from '../io/waiting.ts'
@@ -61,6 +63,7 @@ async function pour(sink: Sink, data: unknown, options: WriteOptions): Promise<(
     const [schema, head] = options.schema ? [options.schema, []] : await findSchema(data, pieces, options)
     const inherited = isBatchSource(data) ? await metadataOf(data, schema, reorders(options)) : new Map()
     const metadata = addMetadata(inherited, options.metadata)
+    await loadExtensions(schema.fields)
     const plan = planWrite(schema.fields, options)
     const file = new FileWriter(sink, plan, await loadCompressors(plan.columns))
     if (reorders(options)) {

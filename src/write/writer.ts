@@ -1,6 +1,8 @@
 // Writing a file call by call.
+
 import { batchFromColumns, type ColumnData } from '../column/build/index.ts'
 import { ParquetError, usage } from '../error.ts'
+import { loadExtensions } from '../extensions.ts'
 import type { Metadata } from '../format/metadata.ts'
 import { openSink, type Sink, type SinkInput, type SinkOptions } from '../io/sink.ts'
 import { abortable, createQueue, whenAborted } from '../io/waiting.ts'
@@ -159,6 +161,7 @@ export async function openWriter<S extends Shapes>(
   if (!options?.schema) throw usage('createWriter needs the schema option; write() can infer one')
   options.signal?.throwIfAborted()
   const metadata = addMetadata(new Map(), options.metadata)
+  await loadExtensions(options.schema.fields)
   const plan = planWrite(options.schema.fields, options)
   const compressors = await loadCompressors(plan.columns)
   const opened = await openSink(sink, sinkOptions)

@@ -1,42 +1,31 @@
 import { ParquetError, show } from '../../error.ts'
-import { type DataType, type Field, typeName } from '../../schema/types.ts'
-
-/**
- * Turns a caller's value, null included, into the form that its field stores: GeoJSON into WKB, say, or any value
- * into a Variant's struct of `metadata` and `value`. It throws a `usage` error for a value that it cannot convert.
- */
-export type Conversion = (value: unknown) => unknown
-
-/** The conversion of a field, if it has one. Modules that load on demand plug in here. */
-export type Conversions = (field: Field) => Conversion | undefined
+import { type DataType, typeName } from '../../schema/types.ts'
 
 /** Where in the rows a vector's slots lie, so that an error can name its column and row. */
 export class Place {
   /** The dotted path of the field; undefined for the rows themselves. */
   readonly column: string | undefined
   readonly rowOf: (slot: number) => number
-  readonly conversions: Conversions | undefined
 
-  constructor(column: string | undefined, rowOf: (slot: number) => number, conversions?: Conversions) {
+  constructor(column: string | undefined, rowOf: (slot: number) => number) {
     this.column = column
     this.rowOf = rowOf
-    this.conversions = conversions
   }
 
   /** The place of rows that are numbered from `firstRow`. */
-  static ofRows(firstRow: number, conversions?: Conversions): Place {
-    return new Place(undefined, slot => firstRow + slot, conversions)
+  static ofRows(firstRow: number): Place {
+    return new Place(undefined, slot => firstRow + slot)
   }
 
   /** The place of a field of the struct that is here. */
   field(name: string): Place {
-    return new Place(this.column === undefined ? name : `${this.column}.${name}`, this.rowOf, this.conversions)
+    return new Place(this.column === undefined ? name : `${this.column}.${name}`, this.rowOf)
   }
 
   /** The place of the elements of the lists or maps that are here. */
   elements(offsets: Int32Array): Place {
     const rowOf = (slot: number): number => this.rowOf(offsets.findIndex(offset => offset > slot) - 1)
-    return new Place(this.column, rowOf, this.conversions)
+    return new Place(this.column, rowOf)
   }
 
   /** A `usage` error about one slot, or about the whole column. */

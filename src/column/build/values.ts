@@ -1,5 +1,7 @@
 // JS values to vectors, a field at a time, so that each loop sees one kind of value.
+
 import { locate } from '../../error.ts'
+import { conversionOf } from '../../extensions.ts'
 import { isPlainObject, isTypedArray } from '../../objects.ts'
 import { type Field, isLeaf, type LeafType, type ListType, type MapType } from '../../schema/types.ts'
 import { fullBitmap } from '../bitmap.ts'
@@ -16,7 +18,7 @@ type Bitmap = Uint8Array | null
 
 /** `values` with the field's default and conversion applied to the slots that are `present`. */
 function prepared(field: Field, values: Values, place: Place, present: Bitmap): Values {
-  const convert = place.conversions?.(field)
+  const convert = conversionOf(field)
   if (!convert && field.default === undefined) return values
   return Array.from(values, (given, slot) => {
     if (present && !bitAt(present, slot)) return null

@@ -1,6 +1,9 @@
 // From vectors to JS values, a column at a time, so that a conversion is chosen once for many values.
+
 import { viewOf } from '../../bytes.ts'
 import { locate, show, usage } from '../../error.ts'
+import { extensionOf } from '../../extensions.ts'
+import { DEFAULT_LIMITS, type Limits } from '../../limits.ts'
 import { checkChoice, checkKeys } from '../../options.ts'
 import type { Row, ValueOptions } from '../../schema/row-types.ts'
 import type { Field } from '../../schema/types.ts'
@@ -56,10 +59,12 @@ function toArray(numbers: ValueArray): unknown[] {
 /** Converts vectors under one `values` option. */
 export class Converter {
   readonly options: ValueOptions
+  readonly limits: Limits
   readonly #dictionaries: DictionaryCache = new WeakMap()
 
-  constructor(options: ValueOptions) {
+  constructor(options: ValueOptions, limits = DEFAULT_LIMITS) {
     this.options = options
+    this.limits = limits
   }
 
   /** The values of slots `start` to `end`. */
@@ -95,6 +100,9 @@ export class Converter {
 
   /** The values of null slots mean nothing here. Numbers come as a view of the vector. */
   #ignoringNulls(vector: Vector, start: number, end: number): ArrayLike<unknown> {
+    const { type } = vector
+    const extension = type.kind === 'variant' || this.options.geometry === 'geojson' ? extensionOf(type) : undefined
+    if (extension) return extension.values(vector, start, end, this)
     switch (vector.kind) {
       case 'primitive':
         return this.#primitive(vector, start, end)

@@ -2,7 +2,7 @@ import type { Range } from '../../bytes.ts'
 import { locate } from '../../error.ts'
 import { rowsOfPage } from '../../format/page-index.ts'
 import type { ChunkReader } from '../chunk-reader.ts'
-import { bindCondition, type Test } from '../predicate/filter.ts'
+import { bindCondition, columnsOf, type Test } from '../predicate/filter.ts'
 import { testsOf } from '../predicate/logic.ts'
 import type { Plan } from '../prune/plan.ts'
 import { intersection, rowsAt, sizeOf } from '../ranges.ts'
@@ -40,6 +40,7 @@ function explainChunk(chunk: ChunkReader, rows: Range[]): ChunkExplanation {
 }
 
 function obstacleTo(plan: Plan, test: Test): Obstacle['reason'] {
+  if (test.kind === 'custom') return test.hasBounds(plan.group.index) ? 'overlapping ranges' : 'no statistics'
   const { min, nullCount } = plan.boundsOf(test.column)
   if (test.kind === 'null') return nullCount === undefined ? 'no statistics' : 'overlapping ranges'
   if (min !== undefined) return 'overlapping ranges'
@@ -60,7 +61,7 @@ class Explainer {
 
   async file({ file, slices = wholeFile(file) }: OpenPart): Promise<FileExplanation> {
     const planner = new Planner(file, this.#query)
-    const tested = testsOf(bindCondition(this.#query.condition, file.bindings)).map(test => test.column)
+    const tested = testsOf(bindCondition(this.#query.condition, file)).flatMap(columnsOf)
     const plans = planner.plans(slices, { withSkipped: true })
     const rowGroups: RowGroupExplanation[] = []
     try {
@@ -93,7 +94,7 @@ class Explainer {
     const hindered = this.#query.prunes ? open.filter(test => !plan.helpful.has(test)) : []
     for (const [name, test] of new Map(hindered.map(test => [test.name, test])))
       this.#note(name, obstacleTo(plan, test))
-    const read = new Set([...projected, ...open.map(test => test.column)])
+    const read = new Set([...projected, ...open.flatMap(columnsOf)])
     const isAll = sizeOf(intersection(rows, plan.certain)) === rowCount
     return {
       index,

@@ -1,12 +1,14 @@
 // From a condition on a schema to tests on the columns of one file.
 
 import { floatKey } from '../../column/order.ts'
-import { type Binding, firstLeaf } from '../../column/read/projection.ts'
-import type { Column } from '../../schema/tree.ts'
+import { type Binding, bindAsStored, firstLeaf, Projection } from '../../column/read/projection.ts'
+import type { Column, SchemaNode } from '../../schema/tree.ts'
 import type { Field, LeafType } from '../../schema/types.ts'
+import type { StoredFile } from '../stored-file.ts'
+import type { CustomTest } from './custom.ts'
 import { edgeOf, toLiteral } from './literal.ts'
 import { join, type Logic, simplify } from './logic.ts'
-import type { Condition, FieldCondition, ValuesCondition } from './parse.ts'
+import type { Condition, CustomCondition, FieldCondition, ValuesCondition } from './parse.ts'
 import { contains, type ValueSet } from './value-set.ts'
 
 /** True for a value of `column` that is in `set`. */
@@ -26,7 +28,14 @@ export interface NullTest {
   isNull: boolean
 }
 
-export type Test = ValuesTest | NullTest
+/** A test that one column's values or levels decide. */
+export type ColumnTest = ValuesTest | NullTest
+
+export type Test = ColumnTest | CustomTest
+
+/** The columns that the exact filter reads for `test`. */
+export const columnsOf = (test: Test): Column[] =>
+  test.kind === 'custom' ? test.projection.leaves.map(leaf => leaf.column) : [test.column]
 
 /** A `where`, as it applies to one file or row group. */
 export type Filter = Logic<Test>
@@ -49,7 +58,8 @@ function matchesValue({ path, keysOf }: ValuesCondition, value: unknown): boolea
 /** Whether `condition` holds where its field has `value`, as a row would give it. Partition values are judged so. */
 export function judgeValue(condition: FieldCondition, value: unknown): boolean {
   const isNull = value === null || value === undefined
-  return condition.kind === 'null' ? isNull === condition.isNull : !isNull && matchesValue(condition, value)
+  if (condition.kind === 'null') return isNull === condition.isNull
+  return !isNull && (condition.kind === 'custom' ? condition.predicate.matches(value) : matchesValue(condition, value))
 }
 
 /** A field that the file lacks has one value wherever the struct around it is not null. */
@@ -61,15 +71,23 @@ function bindConstant(condition: FieldCondition, parent: Binding | undefined, va
   return matches && nullTest(condition.name, parent, false)
 }
 
-function bind(condition: FieldCondition, top: readonly Binding[]): Filter {
+function bindCustom({ name, predicate }: CustomCondition, node: SchemaNode | undefined, file: StoredFile): Filter {
+  const column = node && firstLeaf(node)
+  if (!column || column.type.kind === 'null') return false
+  const projection = new Projection([node.field], [bindAsStored(node)])
+  return { kind: 'custom', name, column, projection, ...predicate.bind(node, file) }
+}
+
+function bind(condition: FieldCondition, file: StoredFile): Filter {
   const { name, path } = condition
   let binding: Binding | undefined
   for (const [depth, field] of path.entries()) {
-    const child: Binding | undefined = (binding?.children ?? top).find(each => each.field.name === field.name)
+    const child: Binding | undefined = (binding?.children ?? file.bindings).find(each => each.field.name === field.name)
     if (!child?.node) return bindConstant(condition, binding, child?.constant?.value, path.slice(depth + 1))
     binding = child
   }
   if (condition.kind === 'null') return nullTest(name, binding, condition.isNull)
+  if (condition.kind === 'custom') return bindCustom(condition, binding?.node, file)
   const column = binding?.node?.column
   if (!column || column.type.kind === 'null') return false
   const set = condition.keysOf(column.type)
@@ -77,7 +95,7 @@ function bind(condition: FieldCondition, top: readonly Binding[]): Filter {
   return { kind: 'values', name, column, set }
 }
 
-/** The filter that `condition` comes to in a file with `bindings`. Literals become keys of the types that it stores. */
-export function bindCondition(condition: Condition, bindings: readonly Binding[]): Filter {
-  return simplify<FieldCondition, Test>(condition, each => bind(each, bindings))
+/** The filter that `condition` comes to in `file`. Literals become keys of the types that it stores. */
+export function bindCondition(condition: Condition, file: StoredFile): Filter {
+  return simplify<FieldCondition, Test>(condition, each => bind(each, file))
 }

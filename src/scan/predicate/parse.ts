@@ -1,9 +1,12 @@
 // From a caller's `where` to a condition on a schema's fields.
+
 import { hasByteKeys, isOrdered } from '../../column/order.ts'
 import { locate, quote, show, usage } from '../../error.ts'
+import { extensionOf } from '../../extensions.ts'
 import { suggest } from '../../options.ts'
 import { type Field, isLeaf, type LeafType, typeName } from '../../schema/types.ts'
 import { hasColumn, resolvePath } from '../columns.ts'
+import type { CustomPredicate } from './custom.ts'
 import { type Literal, literalKinds, toLiteral } from './literal.ts'
 import { isJunction, join, type Logic } from './logic.ts'
 import { COMPARISONS, type Comparison, matchingKeys } from './operators.ts'
@@ -29,13 +32,19 @@ export interface NullCondition extends OnField {
   isNull: boolean
 }
 
+/** True where an extension's operator says so. */
+export interface CustomCondition extends OnField {
+  kind: 'custom'
+  predicate: CustomPredicate
+}
+
 /** A test on one field of a schema, not yet tied to a file. */
-export type FieldCondition = ValuesCondition | NullCondition
+export type FieldCondition = ValuesCondition | NullCondition | CustomCondition
 
 /** A whole `where`. */
 export type Condition = Logic<FieldCondition>
 
-const OPERATORS = [...COMPARISONS, 'isNull']
+const OPERATORS = [...COMPARISONS, 'isNull', 'bbox']
 
 /** Far deeper than anyone writes, and far from the end of the stack. It also ends a `where` that contains itself. */
 const DEEPEST = 500
@@ -55,6 +64,7 @@ function parseLiteral(type: LeafType, operator: string, value: unknown): Literal
 
 function parseComparison({ type }: Field, name: string, operand: unknown): Comparison {
   const operator = COMPARISONS.find(known => known === name)
+  if (name === 'bbox') throw usage(`bbox applies to geometry columns, not to ${typeName(type)}`)
   if (!operator) {
     const advice = type.kind === 'struct' ? "; name a struct's field with a dotted path" : suggest(name, OPERATORS)
     throw usage(`unknown operator ${quote(name)}${advice}`)
@@ -114,11 +124,14 @@ function parseField(on: OnField, value: unknown, isNegated: boolean): Condition 
   if (operators.length === 0) throw usage('where has no operator for the column')
   const conditions: Condition[] = []
   const comparisons: Comparison[] = []
+  const custom = extensionOf(field.type)?.operators ?? {}
   for (const [name, operand] of operators) {
     if (operand === undefined) throw usage(`where has undefined for ${name}; leave the key out, or use null for isNull`)
     if (name === 'isNull') {
       if (typeof operand !== 'boolean') throw usage(`isNull takes true or false, not ${show(operand)}`)
       conditions.push({ kind: 'null', ...on, isNull: operand !== isNegated })
+    } else if (Object.hasOwn(custom, name)) {
+      conditions.push({ kind: 'custom', ...on, predicate: custom[name](field.type, operand, isNegated) })
     } else if (field.type.kind === 'null' && OPERATORS.includes(name)) {
       conditions.push(false)
     } else {

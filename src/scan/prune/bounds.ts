@@ -4,7 +4,7 @@ import { compareKeys, floatKey, isNanKey, isOrdered, type Key, keyOf } from '../
 import type { Footer } from '../../format/footer.ts'
 import type { Column } from '../../schema/tree.ts'
 import { isFloat, type LeafType, storedWidthOf } from '../../schema/types.ts'
-import type { Test } from '../predicate/filter.ts'
+import type { ColumnTest } from '../predicate/filter.ts'
 import { contains, covers, type ValueSet } from '../predicate/value-set.ts'
 
 /** What is known of a column's values in a partition, file, row group or page. Whatever is absent is unknown. */
@@ -96,7 +96,7 @@ export function judgeNull(isNull: boolean, { rowCount, nullCount }: Bounds): Ver
 }
 
 /** What the bounds of a test's column prove of it. */
-export function judge(test: Test, bounds: Bounds): Verdict {
+export function judge(test: ColumnTest, bounds: Bounds): Verdict {
   if (test.kind === 'values') return judgeValues(test.column.type, test.set, bounds)
   // A leaf's null may be its own or that of a struct around it, so for a struct only the lack of nulls tells.
   const isAboutLeaf = test.level === test.column.maxDefinitionLevel

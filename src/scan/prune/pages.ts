@@ -2,8 +2,8 @@
 import type { Range } from '../../bytes.ts'
 import { parsePageBounds, rowsOfPage } from '../../format/page-index.ts'
 import type { ChunkReader } from '../chunk-reader.ts'
-import type { Filter, Test } from '../predicate/filter.ts'
-import { isJunction } from '../predicate/logic.ts'
+import type { ColumnTest } from '../predicate/filter.ts'
+import { isJunction, type Logic } from '../predicate/logic.ts'
 import { append, intersection, union } from '../ranges.ts'
 import { type Bounds, boundKeys, hasTrustedOrder, isConsistent, judge, possibleCount } from './bounds.ts'
 
@@ -57,7 +57,7 @@ function addsUp(pages: Bounds[], whole: Bounds, count: 'nullCount' | 'nanCount')
 }
 
 /** What the bounds of its column's pages prove of `test`. */
-export function judgePages(test: Test, pages: PageBounds[]): RowVerdicts {
+export function judgePages(test: ColumnTest, pages: PageBounds[]): RowVerdicts {
   const verdicts: RowVerdicts = { possible: [], certain: [] }
   for (const page of pages) {
     const verdict = judge(test, page)
@@ -68,8 +68,8 @@ export function judgePages(test: Test, pages: PageBounds[]): RowVerdicts {
 }
 
 /** The verdicts of a filter on `rows`, from those of its tests. */
-export function combineVerdicts(
-  filter: Filter,
+export function combineVerdicts<Test extends { kind: string }>(
+  filter: Logic<Test>,
   rows: Range,
   ofTest: (test: Test) => RowVerdicts | undefined,
 ): RowVerdicts {

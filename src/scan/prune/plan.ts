@@ -1,7 +1,7 @@
 // Deciding which rows of a row group to read, from the cheapest evidence to the dearest.
 import type { Range } from '../../bytes.ts'
 import type { Column } from '../../schema/tree.ts'
-import type { Filter, Test, ValuesTest } from '../predicate/filter.ts'
+import { type ColumnTest, columnsOf, type Filter, type Test, type ValuesTest } from '../predicate/filter.ts'
 import { simplify, testsOf } from '../predicate/logic.ts'
 import { intersection, sizeOf } from '../ranges.ts'
 import type { RowGroupReader } from '../row-group.ts'
@@ -48,7 +48,12 @@ export class Plan implements RowVerdicts {
 
   /** Uses the footer, which takes no I/O. */
   pruneByStatistics(): void {
-    this.#apply('statistics', test => judge(test, this.boundsOf(test.column)))
+    const judgeColumn = (test: ColumnTest): Verdict => judge(test, this.boundsOf(test.column))
+    this.#apply('statistics', test => {
+      if (test.kind !== 'custom') return judgeColumn(test)
+      const isRuledOut = simplify(test.implied, each => judgeColumn(each) ?? each) === false
+      return isRuledOut ? false : test.judge(this.group.index)
+    })
   }
 
   /** Uses Bloom filters, dictionaries and the page index. `alsoRead` are the columns that matching rows will need. */
@@ -71,19 +76,28 @@ export class Plan implements RowVerdicts {
   }
 
   async #pruneByPages(): Promise<void> {
-    const columns = [...new Set(testsOf(this.filter).map(test => test.column))]
+    const tests = testsOf(this.filter)
+    const judged = new Set(
+      tests.flatMap(test => (test.kind === 'custom' ? testsOf(test.implied) : test)).map(test => test.column),
+    )
+    const columns = [...new Set([...judged, ...tests.flatMap(columnsOf)])]
     const loaded = await settleAll(
       columns.map(async column => {
         const chunk = this.group.chunk(column)
-        return column.maxRepetitionLevel === 0
+        return judged.has(column) && column.maxRepetitionLevel === 0
           ? loadPageBounds(chunk, this.boundsOf(column))
           : void (await chunk.loadPages())
       }),
     )
     const pagesOf = new Map<Column, PageBounds[] | undefined>(columns.map((column, i) => [column, loaded[i]]))
-    const { possible, certain } = combineVerdicts(this.filter, this.#rows, test => {
+    const ofColumn = (test: ColumnTest): RowVerdicts | undefined => {
       const pages = pagesOf.get(test.column)
-      const verdicts = pages && judgePages(test, pages)
+      return pages && judgePages(test, pages)
+    }
+    const { possible, certain } = combineVerdicts<Test>(this.filter, this.#rows, test => {
+      const whole = { start: 0, end: this.group.rowCount }
+      const verdicts =
+        test.kind === 'custom' ? { ...combineVerdicts(test.implied, whole, ofColumn), certain: [] } : ofColumn(test)
       if (verdicts && sizeOf(verdicts.possible) < this.group.rowCount) this.helpful.add(test)
       return verdicts
     })

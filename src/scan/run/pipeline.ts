@@ -2,6 +2,7 @@
 //   1. plan:   prune each row group, cut what is left into windows of batches, and fetch their filter columns;
 //   2. filter: decode those, find the matching rows, and fetch the other columns where rows survive;
 //   3. decode: decode the other columns, and assemble batches.
+
 import type { Range } from '../../bytes.ts'
 import { LeafBuffer, type Selection } from '../../column/read/leaf-buffer.ts'
 import { Output } from '../../column/read/output.ts'
@@ -15,6 +16,7 @@ import { nextTurn } from '../../io/turn.node.ts'
 import { Arena, type Region } from '../../kernels/heap.ts'
 import type { ReadArena } from '../../kernels/read.ts'
 import type { Column } from '../../schema/tree.ts'
+import { columnsOf } from '../predicate/filter.ts'
 import { testsOf } from '../predicate/logic.ts'
 import type { Plan } from '../prune/plan.ts'
 import { rowsAt, sizeOf } from '../ranges.ts'
@@ -137,7 +139,7 @@ export class Pipeline {
         this.#planner.finish(group)
         continue
       }
-      const filterColumns = new Set(testsOf(plan.filter).map(test => test.column))
+      const filterColumns = new Set(testsOf(plan.filter).flatMap(columnsOf))
       const chunks = [...new Set([...filterColumns, ...columns])].map(column => group.chunk(column))
       const { batchRows, windowRows, rowBytes } = estimateSizes(chunks, group.rowCount, this.#batchBytes)
       const capped = (rows: number): number => (filterColumns.size > 0 ? Math.min(rows, look) : rows)

@@ -40,7 +40,7 @@ export class Planner {
     this.fetcher = new Fetcher(file.source, this.#controller.signal, query.stats)
     this.projection = new Projection(query.fields, file.bindings)
     this.columns = this.projection.leaves.map(leaf => leaf.column)
-    this.#filter = bindCondition(query.condition, file.bindings)
+    this.#filter = bindCondition(query.condition, file)
     query.signal?.addEventListener('abort', this.#onAbort)
   }
 

@@ -1,9 +1,14 @@
 import type { Range } from '../../bytes.ts'
-import { LeafBuffer, type Selection } from '../../column/read/leaf-buffer.ts'
+import { Output } from '../../column/read/output.ts'
+import { type LeafData, takeLeafData } from '../../column/read/projection.ts'
+import { VectorMaker } from '../../column/read/vector-maker.ts'
+import { bitmapBytes } from '../../column/vector.ts'
 import { Budget } from '../../encoding/decoder.ts'
+import { locate } from '../../error.ts'
 import { Arena } from '../../kernels/heap.ts'
 import type { ReadArena, ReadHeap } from '../../kernels/read.ts'
 import type { Column } from '../../schema/tree.ts'
+import type { CustomTest } from '../predicate/custom.ts'
 import type { Filter, NullTest, ValuesTest } from '../predicate/filter.ts'
 import { isJunction } from '../predicate/logic.ts'
 import { matchingEntries, testEntries, testValues } from '../predicate/test-values.ts'
@@ -107,10 +112,23 @@ export class RowFilter {
         this.#heap.kernels.combineMasks(mask, other.pointer, isAnd, rowCount)
       }
       other.release()
+    } else if (filter.kind === 'custom') {
+      await this.#testCustom(filter, mask)
     } else {
       const buffer = await this.decode(filter.column)
       if (filter.kind === 'null') this.#testNull(buffer, filter, mask)
       else this.#testValues(buffer, filter, mask)
+    }
+  }
+
+  async #testCustom({ name, projection, select }: CustomTest, mask: number): Promise<void> {
+    const maker = new VectorMaker(this.#arena, { checksText: false, reusesBuffers: false }, new Output(false))
+    const leaves: LeafData[] = []
+    for (const leaf of projection.leaves) leaves.push(takeLeafData(maker, await this.decode(leaf.column), leaf))
+    try {
+      this.#heap.u8.set(select(projection.assemble(leaves, this.#batch.rowCount)[0]), mask)
+    } catch (error) {
+      throw locate(error, { column: name })
     }
   }
 

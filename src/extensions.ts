@@ -1,0 +1,101 @@
+// Types whose code loads only when a file or schema has them: Variant, and the geospatial ones.
+// `Extension` is all that the core asks of them. Whatever is asynchronous loads them, so that the rest need not be.
+import type { ColumnMetaData } from '../thrift/index.ts'
+import type { Converter } from './column/values/index.ts'
+import type { Batch, Vector } from './column/vector.ts'
+import { usage } from './error.ts'
+import type { Footer } from './format/footer.ts'
+import type { Metadata } from './format/metadata.ts'
+import type { CustomOperator } from './scan/predicate/custom.ts'
+import type { Schema } from './schema/schema.ts'
+import type { SchemaTree } from './schema/tree.ts'
+import { childFields, type DataType, type Field, geospatialOf } from './schema/types.ts'
+import type { WriteOptions } from './write/options.ts'
+
+/** Turns a caller's value, null included, into the form that its field stores, or throws a `usage` error. */
+export type Conversion = (value: unknown) => unknown
+
+/** An extension's part in writing one file. */
+export interface FileExtension {
+  /** Checks a batch, and computes the columns that derive from others. `commit` counts it as written. */
+  complete(batch: Batch, firstRow: number): { batch: Batch; commit(): void }
+  /** Counts a row group that came already encoded. */
+  adopt(chunks: readonly ColumnMetaData[]): void
+  /** Brings the key-value pairs up to date, once all rows are written. */
+  finish(metadata: Metadata): void
+}
+
+/** What an extension adds to the core. */
+export interface Extension {
+  /** The JS values of some slots of a vector of its types. Those of null slots mean nothing. */
+  values(vector: Vector, start: number, end: number, converter: Converter): unknown[]
+  /** How JS values become what a field of its types stores. */
+  conversionOf(field: Field): Conversion
+  /** The operators of `where` on its types. */
+  operators?: Readonly<Record<string, CustomOperator>>
+  /** Completes the types in a new tree with what the rest of the footer says of them. */
+  describe?(tree: SchemaTree, footer: Footer): void
+  /** The fields that a file stores for a schema, and those that its data must have: derived ones may be missing. */
+  layOut?(fields: readonly Field[], options: WriteOptions): { stored: readonly Field[]; given: readonly Field[] }
+  /** Begins a file that stores `fields`. */
+  beginFile?(fields: readonly Field[]): FileExtension
+  /** What a chunk's metadata says of `vectors`, which hold a leaf of its types. */
+  chunkMetadata?(type: DataType, vectors: readonly Vector[]): Partial<ColumnMetaData>
+}
+
+const IMPORTS = {
+  geo: () => import('./geo/extension.ts'),
+  variant: () => import('./variant/extension.ts'),
+}
+
+type Name = keyof typeof IMPORTS
+
+const loaded: { [name in Name]?: Extension } = {}
+
+const nameOf = (type: DataType): Name | undefined =>
+  type.kind === 'variant' ? 'variant' : geospatialOf(type) ? 'geo' : undefined
+
+function findNames(typed: readonly { type: DataType }[], names = new Set<Name>()): Set<Name> {
+  for (const { type } of typed) {
+    const name = nameOf(type)
+    if (name) names.add(name)
+    else findNames(childFields(type), names)
+  }
+  return names
+}
+
+/** Loads the extensions that some fields or vectors need, or that a file's key-value pairs call for. */
+export async function loadExtensions(typed: readonly { type: DataType }[], metadata?: Metadata): Promise<Extension[]> {
+  const names = findNames(typed, new Set(metadata?.has('geo') ? ['geo' as const] : []))
+  const extensions: Extension[] = []
+  for (const name of names) {
+    loaded[name] ??= (await IMPORTS[name]()).extension
+    extensions.push(loaded[name])
+  }
+  return extensions
+}
+
+/** The extension of `type`, if it is one's. It must have been loaded. */
+export function extensionOf(type: DataType): Extension | undefined {
+  const name = nameOf(type)
+  if (name && !loaded[name]) throw usage(`the code for ${name} columns is not loaded; await loadTypes(data) first`)
+  return name && loaded[name]
+}
+
+/** The conversion of a field's JS values, if it has one. Geometries that are given as they are stored need none. */
+export const conversionOf = (field: Field): Conversion | undefined =>
+  (nameOf(field.type) === 'geo' ? loaded.geo : extensionOf(field.type))?.conversionOf(field)
+
+/** The extensions of `fields` and of all inside them. They must have been loaded. */
+export function extensionsOf(fields: readonly Field[]): Extension[] {
+  const inside = ({ type }: Field): Extension | Extension[] => extensionOf(type) ?? extensionsOf(childFields(type))
+  return [...new Set(fields.flatMap(inside))]
+}
+
+/**
+ * Loads the code that `toValues` and `toRows` need for Variant and geospatial columns. Opening or writing a file does
+ * that, so only a thread that was sent its batches has to ask.
+ */
+export async function loadTypes(data: Schema | Batch | Vector): Promise<void> {
+  await loadExtensions('fields' in data ? data.fields : 'columns' in data ? data.columns : [data])
+}

@@ -1,0 +1,138 @@
+// From a Variant's columns to JS values, as "Reconstructing a Shredded Variant" in VariantShredding.md describes.
+import { compareBytes } from '../bytes.ts'
+import type { Converter } from '../column/values/index.ts'
+import { setProperty } from '../column/values/objects.ts'
+import {
+  type BinaryVector,
+  entriesOf,
+  isValid,
+  type ListVector,
+  type StructVector,
+  type Vector,
+} from '../column/vector.ts'
+import { quote } from '../error.ts'
+import { type DataType, typeName } from '../schema/types.ts'
+import { decodeKeys, invalid, ValueDecoder } from './decode.ts'
+import { MOST_DIGITS } from './format.ts'
+
+/** The value in a slot, given the keys of its row's metadata; undefined where it is missing. */
+type Read = (slot: number, keys: readonly string[]) => unknown
+
+/** The slots that will be asked for, and how many objects and arrays lie around them. */
+interface Span {
+  start: number
+  end: number
+  depth: number
+  converter: Converter
+}
+
+function childNamed({ type, children }: StructVector, name: string): Vector | undefined {
+  return children[type.fields.findIndex(field => field.name === name)]
+}
+
+function bytesIn(vector: Vector | undefined, name: string): ReturnType<typeof entriesOf> {
+  if (vector?.kind === 'binary' || vector?.kind === 'dictionary') return entriesOf(vector)
+  throw invalid(`it needs a binary ${name} column`)
+}
+
+/** Whether the specification lets a primitive be shredded as `type`. */
+function isShreddable(type: DataType): boolean {
+  if (type.kind === 'decimal') return type.precision <= MOST_DIGITS
+  if (type.kind === 'time') return type.unit === 'us' && !type.utc
+  if (type.kind === 'timestamp') return type.unit !== 'ms'
+  return /^(boolean|int(8|16|32|64)|float|double|date|binary|string|uuid)$/.test(type.kind)
+}
+
+function objectReader(typed: StructVector, span: Span): Read {
+  const names = typed.type.fields.map(field => field.name)
+  const fields = typed.children.map(child => groupReader(child, { ...span, depth: span.depth + 1 }))
+  return (slot, keys) => {
+    const object = {}
+    for (let i = 0; i < fields.length; i++) {
+      const value = fields[i](slot, keys)
+      if (value !== undefined) setProperty(object, names[i], value)
+    }
+    return object
+  }
+}
+
+function arrayReader({ offsets, child }: ListVector, { start, end, depth, converter }: Span): Read {
+  const element = groupReader(child, { start: offsets[start], end: offsets[end], depth: depth + 1, converter })
+  return (slot, keys) => {
+    const array = []
+    for (let at = offsets[slot]; at < offsets[slot + 1]; at++) array.push(element(at, keys) ?? null)
+    return array
+  }
+}
+
+function typedReader(typed: Vector, span: Span): Read {
+  if (typed.type.kind === 'struct') return objectReader(typed as StructVector, span)
+  if (typed.type.kind === 'list') return arrayReader(typed as ListVector, span)
+  if (!isShreddable(typed.type)) throw invalid(`no value can be shredded as ${typeName(typed.type)}`)
+  const values = span.converter.values(typed, span.start, span.end)
+  return slot => values[slot - span.start]
+}
+
+/** The fields of an object that were not shredded join those that were. */
+function mergeInto(object: Record<string, unknown>, rest: object, shredded: ReadonlySet<string>): object {
+  for (const [key, value] of Object.entries(rest)) {
+    if (shredded.has(key)) throw invalid(`the shredded field ${quote(key)} is also in value`)
+    setProperty(object, key, value)
+  }
+  return object
+}
+
+/** Reads a group of `value` and `typed_value`, of which either may be left out. */
+function groupReader(group: Vector, span: Span): Read {
+  const [value, typed] = group.kind === 'struct' ? ['value', 'typed_value'].map(name => childNamed(group, name)) : []
+  if (!value && !typed) throw invalid('a group has neither value nor typed_value')
+  const readTyped = typed && typedReader(typed, span)
+  if (!value)
+    return (slot, keys) => (isValid(group, slot) && typed && isValid(typed, slot) ? readTyped?.(slot, keys) : undefined)
+  const [{ offsets, data }, entryOf] = bytesIn(value, 'value')
+  const decoder = new ValueDecoder(data, span.converter)
+  const shredded = typed?.type.kind === 'struct' ? new Set(typed.type.fields.map(field => field.name)) : undefined
+  return (slot, keys) => {
+    if (!isValid(group, slot)) return undefined
+    const typedValue = typed && isValid(typed, slot) ? readTyped?.(slot, keys) : undefined
+    if (!isValid(value, slot)) return typedValue
+    const entry = entryOf(slot)
+    const decoded = decoder.decode(offsets[entry], offsets[entry + 1], keys, span.depth)
+    const isPartial = shredded !== undefined && decoder.isObject(offsets[entry])
+    if (isPartial !== (typedValue !== undefined)) {
+      throw invalid(isPartial ? 'an object has no typed_value' : 'value and typed_value conflict')
+    }
+    return isPartial ? mergeInto(typedValue as Record<string, unknown>, decoded as object, shredded) : decoded
+  }
+}
+
+const keysByEntry = /* @__PURE__ */ new WeakMap<BinaryVector, Map<number, string[]>>()
+
+/** Reads each row's keys. Rows mostly share their metadata, which is then decoded once. */
+function keysReader(metadata: Vector | undefined): (slot: number) => readonly string[] {
+  const [entries, entryOf] = bytesIn(metadata, 'metadata')
+  const known = metadata?.kind === 'dictionary' ? (keysByEntry.get(entries) ?? new Map<number, string[]>()) : undefined
+  if (known) keysByEntry.set(entries, known)
+  let last: { bytes: Uint8Array; keys: string[] } | undefined
+  return slot => {
+    if (!isValid(metadata as Vector, slot)) throw invalid('it has no metadata')
+    const entry = entryOf(slot)
+    const cached = known?.get(entry)
+    if (cached) return cached
+    const bytes = entries.data.subarray(entries.offsets[entry], entries.offsets[entry + 1])
+    if (!last || compareBytes(last.bytes, bytes) !== 0) last = { bytes, keys: decodeKeys(bytes) }
+    known?.set(entry, last.keys)
+    return last.keys
+  }
+}
+
+/** The JS values of slots `start` to `end` of a Variant's vector. */
+export function variantValues(vector: Vector, start: number, end: number, converter: Converter): unknown[] {
+  const keysAt = keysReader(childNamed(vector as StructVector, 'metadata'))
+  const read = groupReader(vector, { start, end, depth: 0, converter })
+  const values = new Array(end - start).fill(null)
+  for (let slot = start; slot < end; slot++) {
+    if (isValid(vector, slot)) values[slot - start] = read(slot, keysAt(slot)) ?? null
+  }
+  return values
+}
