@@ -1,5 +1,5 @@
 import { unsupported } from '../error.ts'
-import type { Extension } from '../extensions.ts'
+import type { Extension } from '../schema/extensions.ts'
 
 /** Geospatial columns. */
 export const extension: Extension = {

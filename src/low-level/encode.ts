@@ -1,6 +1,5 @@
 // The writer's steps one by one: values, levels, pages, chunks and row groups.
 
-import { loadExtensions } from '../extensions.ts'
 import { loadCompressor } from '../codec/compress.ts'
 import { batchFromColumns, type ColumnData } from '../column/build/index.ts'
 import { type Shredded, shred } from '../column/shred.ts'
@@ -12,6 +11,7 @@ import { encodeHybrid } from '../encoding/hybrid.ts'
 import { show, usage } from '../error.ts'
 import { type WriteArena, writeKernels } from '../kernels/write.ts'
 import { checkChoice, checkInteger, checkKeys } from '../options.ts'
+import { loadExtensions } from '../schema/extensions.ts'
 import type { InputRow, Shapes } from '../schema/row-types.ts'
 import { Schema } from '../schema/schema.ts'
 import type { Column } from '../schema/tree.ts'

@@ -1,5 +1,6 @@
 import { Converter } from '../column/values/index.ts'
 import type { Batch } from '../column/vector.ts'
+import type { Limits } from '../limits.ts'
 import type { ValueOptions } from '../schema/row-types.ts'
 import type { Field } from '../schema/types.ts'
 
@@ -12,8 +13,9 @@ export async function* rowArraysOf<Result>(
   fields: readonly Field[],
   values: ValueOptions,
   signal: AbortSignal | undefined,
+  limits?: Limits,
 ): AsyncGenerator<Result[]> {
-  const converter = new Converter(values)
+  const converter = new Converter(values, limits)
   let rowsBefore = 0
   for await (const batch of batches) {
     for (let start = 0; start < batch.rowCount; start += ROWS_PER_ARRAY) {

@@ -106,7 +106,13 @@ export class Scan<Result = Row> implements BatchSource, AsyncIterable<Result> {
 
   /** The matching rows, in arrays of about a thousand: the fast way to rows. */
   rowBatches(): AsyncGenerator<Result[]> {
-    return rowArraysOf(this.#run({ reusesBuffers: true }), this.schema.fields, this.valueOptions, this.#options.signal, this.#table.limits)
+    return rowArraysOf(
+      this.#run({ reusesBuffers: true }),
+      this.schema.fields,
+      this.valueOptions,
+      this.#options.signal,
+      this.#table.limits,
+    )
   }
 
   /** The matching rows, one by one. */

@@ -1,12 +1,12 @@
 import { type Binding, bindAsStored } from '../column/read/projection.ts'
 import { corrupt, locate } from '../error.ts'
-import { loadExtensions } from '../extensions.ts'
 import type { Footer } from '../format/footer.ts'
 import type { OpenSource, Traffic } from '../io/byte-source.ts'
 import { Fetcher } from '../io/fetcher.ts'
 import { fetchFooter } from '../io/footer.ts'
 import { type Limits, resolveLimits } from '../limits.ts'
 import { checkChoice } from '../options.ts'
+import { loadExtensions } from '../schema/extensions.ts'
 import { buildSchemaTree, type SchemaTree } from '../schema/tree.ts'
 
 /** How files are checked as they are read. */

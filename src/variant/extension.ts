@@ -1,4 +1,4 @@
-import type { Extension } from '../extensions.ts'
+import type { Extension } from '../schema/extensions.ts'
 import { variantValues } from './read.ts'
 import { variantConversion } from './write.ts'
 

@@ -1,4 +1,5 @@
 // `sort`: whatever `write` takes, in order. The sorter itself is loaded when the first row is asked for.
+
 import type { BatchSource } from '../column/batch-source.ts'
 import { sliceBatch } from '../column/slice.ts'
 import { checkValueOptions } from '../column/values/index.ts'
@@ -11,6 +12,7 @@ import { checkInteger, checkKeys } from '../options.ts'
 import { flatten, rowArraysOf } from '../scan/rows.ts'
 import type { Scan } from '../scan/scan.ts'
 import { firstDifference } from '../schema/difference.ts'
+import { loadExtensions } from '../schema/extensions.ts'
 import type { Row, Shapes, ValueOptions } from '../schema/row-types.ts'
 import type { Schema } from '../schema/schema.ts'
 import type { Resources } from '../sort/sorter.ts'
@@ -86,6 +88,7 @@ export class Sorted<Result = Row> implements BatchSource, AsyncIterable<Result> 
     const { schema, head, rest } = await abortable(this.#takeInput(), signal)
     let sorted: AsyncIterator<Batch> | undefined
     try {
+      await loadExtensions(schema.fields)
       const plan = planWrite(schema.fields, {})
       const reorder = planOrder(plan.fields, { ...this.#options, sortBy: this.#sortBy }, offset + limit)
       sorted = reorder(validBatches(plan, head, rest))[Symbol.asyncIterator]()

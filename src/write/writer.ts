@@ -2,11 +2,11 @@
 
 import { batchFromColumns, type ColumnData } from '../column/build/index.ts'
 import { ParquetError, usage } from '../error.ts'
-import { loadExtensions } from '../extensions.ts'
 import type { Metadata } from '../format/metadata.ts'
 import { openSink, type Sink, type SinkInput, type SinkOptions } from '../io/sink.ts'
 import { abortable, createQueue, whenAborted } from '../io/waiting.ts'
 import { checkKeys } from '../options.ts'
+import { loadExtensions } from '../schema/extensions.ts'
 import type { Shapes } from '../schema/row-types.ts'
 import type { Schema } from '../schema/schema.ts'
 import type { OrderOptions } from '../sort/index.ts'

@@ -1,10 +1,12 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
+import { toHex } from '../../src/bytes.ts'
 import { batchFromRows, vectorFromValues } from '../../src/column/build/index.ts'
 import { plainDecimal, plainTime, plainTimestamp } from '../../src/column/build/plain-text.ts'
 import { formatDate, parseInstant, parseTime } from '../../src/column/calendar.ts'
 import { formatDecimal, parseDecimal } from '../../src/column/decimal.ts'
 import { Timestamp } from '../../src/column/timestamp.ts'
+import { usage } from '../../src/error.ts'
 import { schema, t } from '../../src/index.ts'
 import { arbitraryTable } from '../support/arbitraries.ts'
 import { failure, slotsOf } from '../support/slots.ts'
@@ -245,7 +247,7 @@ describe('what does not fit is an error at its row and column', () => {
 })
 
 describe('rows', () => {
-  const slots = ({ fields }, rows) => batchFromRows(fields, rows).columns.map(slotsOf)
+  const slots = ({ fields }, rows, conversions?) => batchFromRows(fields, rows, 0, conversions).columns.map(slotsOf)
   const flag = t.boolean().nullable()
 
   test('may have their keys in any order, absent or undefined', () => {
@@ -312,5 +314,21 @@ describe('rows', () => {
       }
     }
     expect(slots(schema({ a: flag, b: flag }), [new Item()])).toEqual([[true], [false]])
+  })
+
+  test('go through the conversion of a field, whose errors get their place', () => {
+    const conversions = field =>
+      field.type.kind !== 'struct'
+        ? undefined
+        : value => {
+            if (value === 'bad') throw usage('no such value')
+            return { metadata: Uint8Array.of(1), value: String(value) }
+          }
+    const type = schema({ v: t.list(t.struct({ metadata: t.binary(), value: t.binary() })) })
+    expect(slots(type, [{ v: [null] }], conversions)).toEqual([[[['01', toHex(Buffer.from('null'))]]]])
+    expect(failure(() => slots(type, [{ v: [1, 2] }, { v: ['bad'] }], conversions)).location).toEqual({
+      column: 'v.element',
+      row: 1,
+    })
   })
 })

@@ -7,10 +7,13 @@ import { isPlainObject, isTypedArray, type TypedArray } from '../../objects.ts'
 import { type Field, isLeaf } from '../../schema/types.ts'
 import { arrayTypeOf, type Batch, type PrimitiveVector, type Vector, widthOf } from '../vector.ts'
 import { conformVector, matchColumns } from './conform.ts'
-import { Place } from './place.ts'
+import { type Conversions, Place } from './place.ts'
 import { notARecord } from './records.ts'
 import { isVector } from './structure.ts'
 import { buildFields, buildVector } from './values.ts'
+
+export type { Conversion } from '../../schema/extensions.ts'
+export type { Conversions } from './place.ts'
 
 /** A column's values: JS values, a typed array, or a vector. */
 export type ColumnData = readonly unknown[] | TypedArray | Vector
@@ -20,15 +23,25 @@ function batchOf(fields: readonly Field[], rowCount: number, columns: Vector[]):
 }
 
 /** The batch of row objects. It shares nothing with them. */
-export function batchFromRows(fields: readonly Field[], rows: readonly unknown[], firstRow = 0): Batch {
-  const place = Place.ofRows(firstRow)
+export function batchFromRows(
+  fields: readonly Field[],
+  rows: readonly unknown[],
+  firstRow = 0,
+  conversions?: Conversions,
+): Batch {
+  const place = Place.ofRows(firstRow, conversions)
   for (let row = 0; row < rows.length; row++) if (rows[row] == null) throw notARecord(place, row, rows[row])
   return batchOf(fields, rows.length, buildFields(fields, rows, place))
 }
 
 /** The vector of one field's JS values. It shares nothing with them. */
-export function vectorFromValues(field: Field, values: ArrayLike<unknown>, firstRow = 0): Vector {
-  return buildVector(field, values, Place.ofRows(firstRow).field(field.name))
+export function vectorFromValues(
+  field: Field,
+  values: ArrayLike<unknown>,
+  firstRow = 0,
+  conversions?: Conversions,
+): Vector {
+  return buildVector(field, values, Place.ofRows(firstRow, conversions).field(field.name))
 }
 
 /** The vector whose stored values `array` is, if it is the kind of array that stores the field's type. */
@@ -74,9 +87,10 @@ export function batchFromColumns(
   fields: readonly Field[],
   columns: Readonly<Record<string, ColumnData | undefined>>,
   firstRow = 0,
+  conversions?: Conversions,
 ): Batch {
   if (!isPlainObject(columns)) throw usage(`columns must be an object of arrays by name, not ${show(columns)}`)
-  const place = Place.ofRows(firstRow)
+  const place = Place.ofRows(firstRow, conversions)
   const names = Object.keys(columns).filter(name => columns[name] !== undefined)
   const given = new Set(names)
   const vectors = new Map<Field, Vector>()

@@ -1,31 +1,37 @@
 import { ParquetError, show } from '../../error.ts'
-import { type DataType, typeName } from '../../schema/types.ts'
+import type { Conversion } from '../../schema/extensions.ts'
+import { type DataType, type Field, typeName } from '../../schema/types.ts'
+
+/** The conversion of a field, if a source of rows has one for it. Variant and geospatial fields have their own. */
+export type Conversions = (field: Field) => Conversion | undefined
 
 /** Where in the rows a vector's slots lie, so that an error can name its column and row. */
 export class Place {
   /** The dotted path of the field; undefined for the rows themselves. */
   readonly column: string | undefined
   readonly rowOf: (slot: number) => number
+  readonly conversions: Conversions | undefined
 
-  constructor(column: string | undefined, rowOf: (slot: number) => number) {
+  constructor(column: string | undefined, rowOf: (slot: number) => number, conversions?: Conversions) {
     this.column = column
     this.rowOf = rowOf
+    this.conversions = conversions
   }
 
   /** The place of rows that are numbered from `firstRow`. */
-  static ofRows(firstRow: number): Place {
-    return new Place(undefined, slot => firstRow + slot)
+  static ofRows(firstRow: number, conversions?: Conversions): Place {
+    return new Place(undefined, slot => firstRow + slot, conversions)
   }
 
   /** The place of a field of the struct that is here. */
   field(name: string): Place {
-    return new Place(this.column === undefined ? name : `${this.column}.${name}`, this.rowOf)
+    return new Place(this.column === undefined ? name : `${this.column}.${name}`, this.rowOf, this.conversions)
   }
 
   /** The place of the elements of the lists or maps that are here. */
   elements(offsets: Int32Array): Place {
     const rowOf = (slot: number): number => this.rowOf(offsets.findIndex(offset => offset > slot) - 1)
-    return new Place(this.column, rowOf)
+    return new Place(this.column, rowOf, this.conversions)
   }
 
   /** A `usage` error about one slot, or about the whole column. */

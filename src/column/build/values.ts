@@ -1,8 +1,8 @@
 // JS values to vectors, a field at a time, so that each loop sees one kind of value.
 
 import { locate } from '../../error.ts'
-import { conversionOf } from '../../extensions.ts'
 import { isPlainObject, isTypedArray } from '../../objects.ts'
+import { conversionOf } from '../../schema/extensions.ts'
 import { type Field, isLeaf, type LeafType, type ListType, type MapType } from '../../schema/types.ts'
 import { fullBitmap } from '../bitmap.ts'
 import { checkOffset } from '../size.ts'
@@ -18,7 +18,7 @@ type Bitmap = Uint8Array | null
 
 /** `values` with the field's default and conversion applied to the slots that are `present`. */
 function prepared(field: Field, values: Values, place: Place, present: Bitmap): Values {
-  const convert = conversionOf(field)
+  const convert = conversionOf(field) ?? place.conversions?.(field)
   if (!convert && field.default === undefined) return values
   return Array.from(values, (given, slot) => {
     if (present && !bitAt(present, slot)) return null

@@ -2,9 +2,9 @@
 
 import { viewOf } from '../../bytes.ts'
 import { locate, show, usage } from '../../error.ts'
-import { extensionOf } from '../../extensions.ts'
 import { DEFAULT_LIMITS, type Limits } from '../../limits.ts'
 import { checkChoice, checkKeys } from '../../options.ts'
+import { extensionOf } from '../../schema/extensions.ts'
 import type { Row, ValueOptions } from '../../schema/row-types.ts'
 import type { Field } from '../../schema/types.ts'
 import { fromFloat16 } from '../float16.ts'

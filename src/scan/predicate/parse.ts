@@ -2,8 +2,8 @@
 
 import { hasByteKeys, isOrdered } from '../../column/order.ts'
 import { locate, quote, show, usage } from '../../error.ts'
-import { extensionOf } from '../../extensions.ts'
 import { suggest } from '../../options.ts'
+import { extensionOf } from '../../schema/extensions.ts'
 import { type Field, isLeaf, type LeafType, typeName } from '../../schema/types.ts'
 import { hasColumn, resolvePath } from '../columns.ts'
 import type { CustomPredicate } from './custom.ts'

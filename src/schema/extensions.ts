@@ -1,16 +1,16 @@
 // Types whose code loads only when a file or schema has them: Variant, and the geospatial ones.
 // `Extension` is all that the core asks of them. Whatever is asynchronous loads them, so that the rest need not be.
-import type { ColumnMetaData } from '../thrift/index.ts'
-import type { Converter } from './column/values/index.ts'
-import type { Batch, Vector } from './column/vector.ts'
-import { usage } from './error.ts'
-import type { Footer } from './format/footer.ts'
-import type { Metadata } from './format/metadata.ts'
-import type { CustomOperator } from './scan/predicate/custom.ts'
-import type { Schema } from './schema/schema.ts'
-import type { SchemaTree } from './schema/tree.ts'
-import { childFields, type DataType, type Field, geospatialOf } from './schema/types.ts'
-import type { WriteOptions } from './write/options.ts'
+import type { ColumnMetaData } from '../../thrift/index.ts'
+import type { Converter } from '../column/values/index.ts'
+import type { Batch, Vector } from '../column/vector.ts'
+import { usage } from '../error.ts'
+import type { Footer } from '../format/footer.ts'
+import type { Metadata } from '../format/metadata.ts'
+import type { CustomOperator } from '../scan/predicate/custom.ts'
+import type { WriteOptions } from '../write/options.ts'
+import type { Schema } from './schema.ts'
+import type { SchemaTree } from './tree.ts'
+import { childFields, type DataType, type Field, geospatialOf } from './types.ts'
 
 /** Turns a caller's value, null included, into the form that its field stores, or throws a `usage` error. */
 export type Conversion = (value: unknown) => unknown
@@ -44,8 +44,8 @@ export interface Extension {
 }
 
 const IMPORTS = {
-  geo: () => import('./geo/extension.ts'),
-  variant: () => import('./variant/extension.ts'),
+  geo: () => import('../geo/extension.ts'),
+  variant: () => import('../variant/extension.ts'),
 }
 
 type Name = keyof typeof IMPORTS
