@@ -10,8 +10,16 @@ export class CompactWriter {
     return this.#bytes.subarray(0, this.#length)
   }
 
+  /** A copy of what has been written. The writer starts again, and keeps its buffer unless that is large. */
+  take(): Uint8Array<ArrayBuffer> {
+    const bytes = this.#bytes.slice(0, this.#length)
+    this.#length = 0
+    if (this.#bytes.length > 2 ** 16) this.#bytes = new Uint8Array(64)
+    return bytes
+  }
+
   byte(value: number): void {
-    this.#reserve(1)
+    if (this.#length === this.#bytes.length) this.#reserve(1)
     this.#bytes[this.#length++] = value
   }
 

@@ -136,7 +136,7 @@ export class FileLayout {
         chunk.offsetIndexOffset = index && this.#place(index)
         chunk.offsetIndexLength = index?.length
       }
-      this.#serialized.push(serialize(RowGroup, rowGroup).slice())
+      this.#serialized.push(serialize(RowGroup, rowGroup))
     }
     this.#waiting = []
     this.#waitingBytes = 0
