@@ -102,7 +102,7 @@ async function readChunk(file: RawFile, chunk: ChunkLayout): Promise<EncodedChun
     bloomFilterLength: undefined,
     statistics: stored.statistics && portableStatistics(file.footer, column, stored.statistics),
   })
-  return { bytes: new Uint8Array(bytes.subarray(0, dataPages.end)), metaData, ...pageIndex, bloomFilter }
+  return { parts: [new Uint8Array(bytes.subarray(0, dataPages.end))], metaData, ...pageIndex, bloomFilter }
 }
 
 /** A row group as it is stored, with its statistics, page indexes and Bloom filters, for `writer.writeRowGroup`. */

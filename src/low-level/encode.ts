@@ -151,7 +151,7 @@ export async function encodePage(
     const stream = new PageStream(arena, compress, options.checksums ?? true)
     stream.body.append(body)
     stream.add(header)
-    return stream.finish()
+    return stream.finish()[0]
   })
 }
 
@@ -182,7 +182,7 @@ export async function encodeRowGroup<S extends Shapes = Shapes>(
   await loadExtensions(options.schema.fields)
   const plan = planWrite(options.schema.fields, options)
   const compressors = await loadCompressors(plan.columns)
-  const batches = new Intake(plan).accept(piecesAtHand(data), 0).map(({ batch }) => batch)
+  const batches = new Intake(plan).accept(piecesAtHand(data, plan.fields), 0).map(({ batch }) => batch)
   if (batches.every(batch => batch.rowCount === 0)) throw usage('a row group needs at least one row')
   return encodeBatches(plan, batches, compressors)
 }

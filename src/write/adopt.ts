@@ -1,5 +1,6 @@
 // Taking in a row group that a caller encoded, or read from another file.
 import { ColumnMetaData, serialize } from '../../thrift/index.ts'
+import { concatBytes } from '../bytes.ts'
 import { quote, show, usage } from '../error.ts'
 import { parse } from '../format/parse.ts'
 import { checkInteger } from '../options.ts'
@@ -14,17 +15,18 @@ export const copyMetaData = (metaData: ColumnMetaData): ColumnMetaData =>
   parse(ColumnMetaData, serialize(ColumnMetaData, metaData), "a chunk's metadata")
 
 function adoptChunk({ column, name }: ChunkSettings, chunk: EncodedChunk, rowCount: number): EncodedChunk {
-  const { bytes, metaData, offsetIndex, columnIndex, bloomFilter } = chunk
+  const { parts, metaData, offsetIndex, columnIndex, bloomFilter } = chunk
   const { type, numValues, totalCompressedSize } = metaData
+  const bytes = concatBytes(parts)
   const fitsRows = column.maxRepetitionLevel > 0 ? numValues >= rowCount : numValues === rowCount
   if (type !== column.physicalType || totalCompressedSize !== bytes.length || !fitsRows) {
     throw usage(`the chunk for ${quote(name)} has another type, size or count than its column and row group`)
   }
   return {
-    bytes: new Uint8Array(bytes),
+    parts: [bytes],
     // A legacy list has the levels of a standard one, under other names.
     metaData: copyMetaData({ ...metaData, pathInSchema: column.path }),
-    offsetIndex,
+    offsetIndex: structuredClone(offsetIndex),
     columnIndex: offsetIndex && columnIndex && new Uint8Array(columnIndex),
     bloomFilter: bloomFilter && new Uint8Array(bloomFilter),
   }

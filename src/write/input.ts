@@ -37,7 +37,7 @@ export const isRowArray = (data: unknown): data is unknown[] => Array.isArray(da
 const mixed = (item: unknown): Error => usage(`the data began with a batch, so it cannot go on with ${show(item)}`)
 
 /** The pieces of one batch, of an array of batches, or of an array of rows. */
-export function* piecesAtHand(data: Batch | unknown[]): Generator<Piece> {
+export function* piecesAtHand(data: Batch | unknown[], fields?: readonly Field[]): Generator<Piece> {
   if (!isRowArray(data)) {
     for (const item of Array.isArray(data) ? (data as unknown[]) : [data]) {
       if (!isBatch(item)) throw mixed(item)
@@ -46,7 +46,7 @@ export function* piecesAtHand(data: Batch | unknown[]): Generator<Piece> {
     return
   }
   for (let start = 0; start < data.length; ) {
-    const probe = new Snapshots()
+    const probe = new Snapshots(fields)
     if (data.length - start > 1) probe.take(data[start])
     const rows = data.slice(start, start + Math.min(PIECE_ROWS, Math.ceil(PIECE_BYTES / probe.bytes)))
     yield { kind: 'rows', rows, bytes: rows.length * probe.bytes }
@@ -90,7 +90,7 @@ function notData(data: unknown): Error {
 
 /** The pieces of any data. A batch is good until the next piece is asked for. `signal` ends an iterator that is slow. */
 export async function* piecesOf(data: unknown, fields?: readonly Field[], signal?: AbortSignal): AsyncGenerator<Piece> {
-  if (isAtHand(data)) return yield* piecesAtHand(data)
+  if (isAtHand(data)) return yield* piecesAtHand(data, fields)
   const items = isBatchSource(data) ? data.batches() : data
   if (typeof items !== 'object' || items === null || ArrayBuffer.isView(items)) throw notData(data)
   const gatherer = new Gatherer(fields)

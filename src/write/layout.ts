@@ -40,8 +40,8 @@ function serializeFooter(footer: Omit<FileMetaData, 'rowGroups'>, rowGroups: Uin
 }
 
 function serializeOffsetIndex(index: OffsetIndex, start: number): Uint8Array {
-  const pageLocations = index.pageLocations.map(page => ({ ...page, offset: start + page.offset }))
-  return serialize(OffsetIndex, { ...index, pageLocations })
+  for (const page of index.pageLocations) page.offset += start
+  return serialize(OffsetIndex, index)
 }
 
 /** Lays a file out from start to end. Each method returns the next bytes of the file. */
@@ -64,9 +64,10 @@ export class FileLayout {
     return this.#serialized.length + this.#waiting.length
   }
 
+  /** Takes the row group over. */
   addRowGroup({ rowCount, chunks, sortingColumns }: EncodedRowGroup): Uint8Array[] {
     const fileOffset = this.size
-    const starts = chunks.map(chunk => this.#place(chunk.bytes))
+    const starts = chunks.map(chunk => this.#placePages(chunk))
     const rowGroup: RowGroup = {
       totalCompressedSize: this.size - fileOffset,
       columns: chunks.map((chunk, i) => this.#describe(chunk, starts[i])),
@@ -106,19 +107,20 @@ export class FileLayout {
     return this.#take()
   }
 
+  /** Returns the offset. */
+  #placePages({ parts }: EncodedChunk): number {
+    const start = this.size
+    for (const part of parts) this.#place(part)
+    return start
+  }
+
   /** The footer's entry for a chunk whose pages are at `start`. Places its Bloom filter. */
   #describe({ metaData, bloomFilter }: EncodedChunk, start: number): ColumnChunk {
-    const { dataPageOffset, dictionaryPageOffset } = metaData
-    return {
-      fileOffset: 0,
-      metaData: {
-        ...metaData,
-        dataPageOffset: start + dataPageOffset,
-        dictionaryPageOffset: dictionaryPageOffset === undefined ? undefined : start + dictionaryPageOffset,
-        bloomFilterOffset: bloomFilter && this.#place(bloomFilter),
-        bloomFilterLength: bloomFilter?.length,
-      },
-    }
+    metaData.dataPageOffset += start
+    if (metaData.dictionaryPageOffset !== undefined) metaData.dictionaryPageOffset += start
+    metaData.bloomFilterOffset = bloomFilter && this.#place(bloomFilter)
+    metaData.bloomFilterLength = bloomFilter?.length
+    return { fileOffset: 0, metaData }
   }
 
   /** Column indexes go together, and so do offset indexes, as a reader often wants only one kind. */

@@ -70,7 +70,7 @@ export class Writer<S extends Shapes = Shapes> {
   /** Adds rows or batches. An array is taken whole or not at all. Buffers may be reused once this resolves. */
   write(data: WriteData<S>): Promise<void> {
     return this.#run(async () => {
-      if (isAtHand(data)) return this.#add(this.#file.accept(piecesAtHand(data)))
+      if (isAtHand(data)) return this.#add(this.#file.accept(piecesAtHand(data, this.schema.fields)))
       for await (const piece of piecesOf(data, this.schema.fields, this.#stop.signal))
         await this.#add(this.#file.accept([piece]))
     })

@@ -87,7 +87,7 @@ test('a chunk can be built page by page', async () => {
   const [chunk] = await low.encodeColumnChunks(Cities.fields[0], values, options)
   const bytes = concatBytes(pages)
   const metaData = { ...chunk.metaData, totalCompressedSize: bytes.length }
-  const file = await fileOf(Cities, [{ fields: Cities.fields, rowCount: 4, chunks: [{ bytes, metaData }] }])
+  const file = await fileOf(Cities, [{ fields: Cities.fields, rowCount: 4, chunks: [{ parts: pages, metaData }] }])
   expect(await readAll(file)).toEqual(values.map(value => ({ value })))
   expect([...low.parsePages(bytes)].map(low.checksumMatches)).toEqual([true, true])
 })

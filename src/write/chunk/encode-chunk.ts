@@ -20,8 +20,8 @@ import { toStored } from './stored.ts'
 
 /** A column chunk that can be placed anywhere in a file: its offsets count from the start of its pages. Plain data. */
 export interface EncodedChunk {
-  /** The pages, with their headers. */
-  bytes: Uint8Array
+  /** The bytes of the pages and their headers, in any number of parts. */
+  parts: Uint8Array[]
   metaData: ColumnMetaData
   offsetIndex?: OffsetIndex
   /** As it is stored. */
@@ -51,11 +51,10 @@ export function encodeChunk(settings: ChunkSettings, vectors: readonly Vector[],
       writer.addData(choice.encoding, page)
     }
 
-    const bytes = writer.stream.finish()
     const summary = settings.statistics ? summarize(column.type, pages) : undefined
     const encodingStats = encodingStatsOf(settings, choice, pages.length)
     const chunk: EncodedChunk = {
-      bytes,
+      parts: writer.stream.finish(),
       metaData: {
         type: column.physicalType,
         encodings: [...new Set<Encoding>(['RLE', ...encodingStats.map(stats => stats.encoding)])],
@@ -63,7 +62,7 @@ export function encodeChunk(settings: ChunkSettings, vectors: readonly Vector[],
         codec: settings.codec,
         numValues: shredded.levelCount,
         totalUncompressedSize: writer.stream.uncompressedLength,
-        totalCompressedSize: bytes.length,
+        totalCompressedSize: writer.stream.length,
         dataPageOffset: writer.locations[0].offset,
         dictionaryPageOffset: choice.dictionary && 0,
         statistics: summary?.statistics,

@@ -7,12 +7,17 @@ import type { WriteArena } from '../../kernels/write.ts'
 /** A page's header without what follows from its body. */
 export type PageDescription = Omit<PageHeader, 'uncompressedPageSize' | 'compressedPageSize' | 'crc'>
 
+/** Pages leave the heap in parts of about this size, so that it need not hold a large chunk twice. */
+const PART_BYTES = 2 ** 20
+
 /** Pages one after another: each is put in `body`, then compressed and given its header. */
 export class PageStream {
   /** The next page's levels and values. */
   readonly body: Output
+  length = 0
   /** The length that the pages would have without compression, headers included. */
   uncompressedLength = 0
+  readonly #parts: Uint8Array[] = []
   readonly #pages: Output
   readonly #compressed: Region
   readonly #compress: Compress
@@ -24,10 +29,6 @@ export class PageStream {
     this.#compressed = arena.region()
     this.#compress = compress
     this.#checksums = checksums
-  }
-
-  get length(): number {
-    return this.#pages.length
   }
 
   /** Empties `body`, and returns its size once compressed. */
@@ -54,13 +55,21 @@ export class PageStream {
     })
     this.#pages.append(header)
     this.#pages.copy(pointer, compressedPageSize)
+    if (this.#pages.length >= PART_BYTES) this.#endPart()
+    this.length += header.length + compressedPageSize
     this.uncompressedLength += header.length + uncompressedPageSize
     body.length = 0
   }
 
-  /** A copy of all the pages. */
-  finish(): Uint8Array<ArrayBuffer> {
-    return this.body.heap.copy(this.#pages.pointer, this.#pages.length)
+  /** All the pages, in one or more parts. */
+  finish(): Uint8Array[] {
+    if (this.#pages.length > 0) this.#endPart()
+    return this.#parts
+  }
+
+  #endPart(): void {
+    this.#parts.push(this.body.heap.copy(this.#pages.pointer, this.#pages.length))
+    this.#pages.length = 0
   }
 
   #compressFrom(start: number): number {

@@ -124,11 +124,13 @@ export function wideIntegerBounds(values: usize, width: usize, count: usize, out
   memory.copy(output + width, greatest, width)
 }
 
+/** @inline */
 function isBytesLess(a: usize, b: usize, width: usize): bool {
   const shared = min(lengthOf(a, width), lengthOf(b, width))
-  const same = commonPrefix(addressOf(a, width), addressOf(b, width), shared)
-  if (same === shared) return lengthOf(a, width) < lengthOf(b, width)
-  return load<u8>(addressOf(a, width) + same) < load<u8>(addressOf(b, width) + same)
+  const left = addressOf(a, width)
+  const right = addressOf(b, width)
+  const same = commonPrefix(left, right, shared)
+  return same === shared ? lengthOf(a, width) < lengthOf(b, width) : load<u8>(left + same) < load<u8>(right + same)
 }
 
 /** A value's first eight bytes, as an integer of the same order. @inline */
@@ -145,12 +147,13 @@ export function bytewiseBounds(values: usize, width: usize, count: usize, output
   let greatestPrefix = leastPrefix
   for (let value = values + stride; value < values + count * stride; value += stride) {
     const prefix = prefixOf(value, width)
-    if (prefix <= leastPrefix && isBytesLess(value, least, width)) {
-      least = value
-      leastPrefix = prefix
-    } else if (prefix >= greatestPrefix && isBytesLess(greatest, value, width)) {
+    // The greatest comes first, as ascending values then take one comparison.
+    if (prefix >= greatestPrefix && isBytesLess(greatest, value, width)) {
       greatest = value
       greatestPrefix = prefix
+    } else if (prefix <= leastPrefix && isBytesLess(value, least, width)) {
+      least = value
+      leastPrefix = prefix
     }
   }
   memory.copy(output, least, stride)
