@@ -41,7 +41,7 @@ export class ParquetFile<S extends Shapes = Shapes> {
   readonly #table: Table
 
   /** @internal */
-  constructor(file: StoredFile, schema: Schema<S>, stats: Traffic) {
+  constructor(file: StoredFile, schema: Schema<S>, stats: Traffic, isReshaped = false) {
     const { footer, firstRows } = file
     this.schema = schema
     this.rowCount = firstRows[firstRows.length - 1]
@@ -57,6 +57,7 @@ export class ParquetFile<S extends Shapes = Shapes> {
       metadata: this.metadata,
       limits: file.limits,
       rowCount: this.rowCount,
+      isReshaped,
       parts: () => [{ file }],
     }
   }
@@ -76,8 +77,11 @@ export async function open<S extends Shapes = Shapes>(
   options: OpenOptions<S> = {},
 ): Promise<ParquetFile<S>> {
   checkKeys(options, ['schema', 'signal', ...READ_OPTIONS, ...SOURCE_OPTIONS], 'open option')
-  const { signal } = options
+  const { schema, signal } = options
   const stats = { requests: 0, bytes: 0 }
   const file = await openStoredFile(await openSource(source, options, signal, stats), options, signal, stats)
-  return new ParquetFile(file, new Schema(file.bindings.map(binding => binding.field)), stats)
+  if (schema === undefined) return new ParquetFile(file, new Schema(file.bindings.map(({ field }) => field)), stats)
+  const { bindFile, checkSchema, isReshaped } = await import('./evolution/bind.ts')
+  checkSchema(schema)
+  return new ParquetFile(bindFile(file, schema.fields), schema, stats, isReshaped(file, schema.fields))
 }

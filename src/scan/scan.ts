@@ -89,7 +89,7 @@ export class Scan<Result = Row> implements BatchSource, AsyncIterable<Result> {
     this.schema = fields === all ? table.schema : new Schema(fields)
     this.metadata = table.metadata
     this.changes = {
-      columns: fields.length !== all.length || fields.some((field, i) => field !== all[i]),
+      columns: table.isReshaped || fields.length !== all.length || fields.some((field, i) => field !== all[i]),
       rows: this.#condition !== true || offset > 0 || limit < (table.rowCount ?? Number.POSITIVE_INFINITY),
     }
   }

@@ -26,6 +26,11 @@ export interface Table {
   readonly limits: Limits
   /** If it is known without opening anything more. */
   readonly rowCount: number | undefined
-  /** The files in order. With `stopsEarly`, few should be opened ahead. Only a count may settle a file that matches. */
-  parts(query: Query, stopsEarly: boolean): Iterable<OpenPart | SettledPart> | AsyncIterable<OpenPart | SettledPart>
+  /** Whether `schema` differs from the columns that `metadata` describes. */
+  readonly isReshaped?: boolean
+  /**
+   * The files in order. With `stopsEarly`, few should be opened ahead. A file that matches may be settled only for a
+   * count, or if it lies within the first `skip` matching rows.
+   */
+  parts(query: Query, stopsEarly: boolean, skip?: number): Iterable<OpenPart | SettledPart> | AsyncIterable<OpenPart | SettledPart>
 }

@@ -99,9 +99,10 @@ export class Projection {
     const node = binding?.node
     const column = node && firstLeaf(node)
     if (!column) return (_, length) => binding?.constant?.fill(length) ?? nulls(field, length)
+    // Each file shreds a Variant in its own way, which its vector must show.
     const assemble = node.column
       ? this.#leaf(binding, node, column, name)
-      : this.#group(field, binding, node, column, name)
+      : this.#group(field.type.kind === 'variant' ? node.field : field, binding, node, column, name)
     const mustCheckNulls = node.field.nullable && !field.nullable
     return (leaves, length) => {
       const vector = assemble(leaves, length)

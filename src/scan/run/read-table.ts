@@ -9,7 +9,7 @@ import { readFile } from './read-file.ts'
 export async function* readTable(table: Table, query: Query, quota: Quota): AsyncGenerator<Batch | undefined> {
   if (quota.take === 0) return
   const output = new Output(query.reusesBuffers)
-  for await (const part of table.parts(query, Number.isFinite(quota.take))) {
+  for await (const part of table.parts(query, Number.isFinite(quota.take), quota.skip)) {
     if ('file' in part) {
       yield* readFile(part.file, part.slices ?? wholeFile(part.file), query, quota, output)
     } else {

@@ -1,0 +1,155 @@
+// From what a caller names to a list of files, each with what is known of it before it is opened.
+import { locate, quote, show, usage } from '../error.ts'
+import { isFile } from '../io/file-source.node.ts'
+import { mapAhead } from '../io/read-ahead.ts'
+import type { Source } from '../io/source.ts'
+import { isPlainObject } from '../objects.ts'
+import { checkInteger, checkKeys } from '../options.ts'
+import { type FoundFile, fileAt, findFiles } from './find.node.ts'
+import { parseFolderName, unescapeText } from './hive.ts'
+
+/** What a manifest knows of a column in one file. Whatever is absent is unknown. */
+export interface ColumnBounds {
+  /** No value but null and NaN is below this. It is written as a literal in `where` is. */
+  min?: unknown
+  /** No value but null and NaN is above this. */
+  max?: unknown
+  nullCount?: number
+  nanCount?: number
+}
+
+/** A file of a dataset, with what a manifest knows of it. */
+export interface DatasetEntry {
+  source: Source
+  /** The value of each partition key. With it, the folders in the file's path supply none. */
+  partition?: Readonly<Record<string, unknown>>
+  rowCount?: number
+  /** The file's length in bytes, which can save a request. */
+  size?: number
+  /** By the column's name in the dataset's schema; nested fields by dotted path. */
+  bounds?: Readonly<Record<string, ColumnBounds>>
+}
+
+/** A folder, a glob, a file, or a list of those and of entries. */
+export type DatasetSource = Source | Iterable<Source | DatasetEntry>
+
+/** A checked entry. */
+export interface Entry extends Pick<DatasetEntry, 'source' | 'rowCount' | 'size'> {
+  /** For messages: it has no query string or credentials. */
+  name: string
+  /** The caller's values; or if `isFromFolders`, the text in the folders' names. */
+  partition: Map<string, unknown>
+  isFromFolders: boolean
+  bounds?: Map<string, ColumnBounds>
+}
+
+type Located = DatasetEntry & Omit<FoundFile, 'location'>
+
+/** How many of a list's paths are looked up at once. */
+const LOOKUPS_AHEAD = 16
+
+const isLocation = (source: unknown): source is string | URL => typeof source === 'string' || source instanceof URL
+
+const isPath = (source: unknown): source is string | URL => isLocation(source) && isFile(String(source))
+
+const fromFound = ({ location, ...found }: FoundFile): Located => ({ ...found, source: location })
+
+function locateSource(source: Source, position: number): Located {
+  if (isPath(source)) return fromFound(fileAt(String(source)))
+  let name = `list entry ${position}`
+  let folders: string[] = []
+  if (isLocation(source)) {
+    const base = globalThis.location?.href
+    if (!URL.canParse(source, base)) throw usage(`${name} is not a valid URL`)
+    const { origin, pathname } = new URL(source, base)
+    name = origin + pathname
+    folders = pathname.split('/').slice(0, -1).map(unescapeText)
+  } else if (source instanceof Blob && 'name' in source) {
+    name = (source as File).webkitRelativePath || (source as File).name
+    folders = name.split('/').slice(0, -1)
+  }
+  return { source, name, folders, isBelowRoot: false }
+}
+
+function checkEntry(entry: DatasetEntry): void {
+  checkKeys(entry, ['source', 'partition', 'rowCount', 'size', 'bounds'], 'entry key')
+  const { partition = {}, bounds = {} } = entry
+  checkInteger('rowCount', entry.rowCount, 0, Number.MAX_SAFE_INTEGER)
+  checkInteger('size', entry.size, 0, Number.MAX_SAFE_INTEGER)
+  if (!isPlainObject(partition)) throw usage(`partition must be an object of values by key, not ${show(partition)}`)
+  if (!isPlainObject(bounds)) throw usage(`bounds must be an object of bounds by column, not ${show(bounds)}`)
+  for (const [key, value] of Object.entries(partition)) {
+    if (value === undefined) throw usage(`partition has undefined for ${quote(key)}; leave the key out, or use null`)
+  }
+  for (const each of Object.values(bounds)) {
+    checkKeys(each, ['min', 'max', 'nullCount', 'nanCount'], 'bound')
+    checkInteger('nullCount', each.nullCount, 0, entry.rowCount)
+    checkInteger('nanCount', each.nanCount, 0, entry.rowCount)
+  }
+}
+
+async function locateItem(item: Source | DatasetEntry, position: number, signal?: AbortSignal): Promise<Located[]> {
+  signal?.throwIfAborted()
+  if (isPath(item)) return (await findFiles(String(item), signal)).map(fromFound)
+  if (!isPlainObject(item) || 'read' in item) return [locateSource(item as Source, position)]
+  const entry = item as unknown as DatasetEntry
+  const located = locateSource(entry.source, position)
+  try {
+    checkEntry(entry)
+    if (entry.source === undefined) throw usage('an entry needs a source')
+  } catch (error) {
+    throw locate(error, { file: located.name })
+  }
+  return [{ ...entry, ...located }]
+}
+
+/**
+ * How deep the root of files that were named one by one is. It is the deepest folder that they share and that is no
+ * partition, so that a key stays a column even if they all have one value of it.
+ */
+function rootDepth(paths: readonly string[][]): number {
+  const [first = []] = paths
+  let depth = first.length
+  for (const folders of paths) {
+    const parting = first.findIndex((name, i) => folders[i] !== name)
+    if (parting >= 0) depth = Math.min(depth, parting)
+  }
+  while (depth > 0 && parseFolderName(first[depth - 1])) depth--
+  return depth
+}
+
+function partitionOf(folders: readonly string[], file: string): Map<string, unknown> {
+  const partition = new Map<string, unknown>()
+  for (const [key, text] of folders.map(parseFolderName).filter(each => each !== undefined)) {
+    if (partition.has(key) && partition.get(key) !== text) {
+      throw locate(usage(`the path gives the key ${quote(key)} two values`), { file })
+    }
+    partition.set(key, text)
+  }
+  return partition
+}
+
+const isList = (input: DatasetSource): input is Iterable<Source | DatasetEntry> =>
+  typeof input === 'object' && input !== null && Symbol.iterator in input && !ArrayBuffer.isView(input)
+
+/** The files of `input`: a list's in its order, and a folder's or glob's in path order. */
+export async function listEntries(input: DatasetSource, folderKeys: boolean, signal?: AbortSignal): Promise<Entry[]> {
+  const items = (isList(input) ? [...input] : [input]).entries()
+  const located: Located[] = []
+  for await (const found of mapAhead(items, ([i, item]) => locateItem(item, i, signal), LOOKUPS_AHEAD, false)) {
+    for (const file of found) located.push(file)
+  }
+  const named = located.filter(file => !file.isBelowRoot && !file.partition && file.folders.length > 0)
+  const depth = rootDepth(named.map(file => file.folders))
+  return located.map(({ source, name, folders, isBelowRoot, partition, rowCount, size, bounds }) => ({
+    source,
+    name,
+    rowCount,
+    size,
+    partition: partition
+      ? new Map(Object.entries(partition))
+      : partitionOf(folderKeys ? folders.slice(isBelowRoot ? 0 : depth) : [], name),
+    isFromFolders: !partition,
+    bounds: bounds && new Map(Object.entries(bounds).map(([column, each]) => [column, { ...each }])),
+  }))
+}

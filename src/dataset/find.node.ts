@@ -1,0 +1,76 @@
+// The files that a path, folder or glob names.
+import { stat } from 'node:fs/promises'
+import { sep } from 'node:path'
+import { ParquetError } from '../error.ts'
+import { absolutePath } from '../io/files.node.ts'
+import { listDataFiles, type PathFilter } from './folder.node.ts'
+
+/** A file on disk. */
+export interface FoundFile {
+  /** Its path, beginning as the caller's did. */
+  name: string
+  /** Its absolute path. */
+  location: string
+  /** The folders on its path; for a file that was found below a root, only those below it. */
+  folders: string[]
+  isBelowRoot: boolean
+}
+
+const statOrNothing = (path: string) => stat(absolutePath(path)).catch(() => undefined)
+
+async function listBelow(root: string, signal?: AbortSignal, filter?: PathFilter): Promise<FoundFile[]> {
+  const absolute = absolutePath(root || '.')
+  const files = await listDataFiles(absolute, signal, filter)
+  return files.map(({ path }) => ({
+    name: root + path,
+    location: (root === '' ? `${absolute}/` : absolute) + path,
+    folders: path.split('/').slice(0, -1),
+    isBelowRoot: true,
+  }))
+}
+
+/** A glob takes the files that it matches, and all that are in the folders that it matches. */
+async function globFilter(glob: string): Promise<PathFilter> {
+  const { default: picomatch } = await import('picomatch')
+  const options = { nonegate: true, flags: 's' }
+  const parts = glob.split('/')
+  // Up to the first part that may stand for several folders, each part is matched by one.
+  const isSimple = (part: string): boolean => !/\*\*|[{(][^})]*$/.test(part)
+  const simple = parts.slice(0, [...parts, '**'].findIndex(part => !isSimple(part)))
+  const matchers = simple.map(part => picomatch(part || '*', options))
+  return {
+    entersFolder: path => path.split('/').every((name, depth) => matchers[depth]?.(name) ?? true),
+    takesFile: picomatch([glob, `${glob}/**`], options),
+  }
+}
+
+/** The files of a glob, or undefined if `path` is none. Its root is as much of it as names a folder literally. */
+async function expandGlob(path: string, signal?: AbortSignal): Promise<FoundFile[] | undefined> {
+  let root = ''
+  for (const [segment] of path.matchAll(/[^/]*\/(?=.)/gs)) {
+    if (!(await statOrNothing(root + segment))?.isDirectory()) break
+    root += segment
+  }
+  const glob = path.slice(root.length).replace(/\/+$/, '')
+  if (!/[*?[{]|[!+@]\(/.test(glob)) return undefined
+  const files = await listBelow(root, signal, await globFilter(glob))
+  if (files.length > 0) return files
+  throw new ParquetError('io', 'no file has this name, and no Parquet file matches it as a glob', { file: path })
+}
+
+const withSlashes = (location: string): string =>
+  (/^file:\//i.test(location) ? absolutePath(location) : location).replaceAll(sep, '/')
+
+/** The one file at a path or `file:` URL, which need not exist yet. */
+export function fileAt(location: string): FoundFile {
+  const name = withSlashes(location)
+  return { name, location: absolutePath(location), folders: name.split('/').slice(0, -1), isBelowRoot: false }
+}
+
+/** The files of a folder or glob, or else the one file at `location`. What exists is never taken for a glob. */
+export async function findFiles(location: string, signal?: AbortSignal): Promise<FoundFile[]> {
+  const path = withSlashes(location)
+  const found = await statOrNothing(path)
+  if (found?.isDirectory()) return listBelow(path.replace(/\/*$/, '/'), signal)
+  return (found ? undefined : await expandGlob(path, signal)) ?? [fileAt(location)]
+}

@@ -1,0 +1,41 @@
+// What the footers of all a dataset's files say together.
+import { compareBytes } from '../bytes.ts'
+import type { Metadata } from '../format/metadata.ts'
+import { type FieldsInFile, mergeFields } from '../scan/evolution/merge.ts'
+import { firstDifference } from '../schema/difference.ts'
+import type { Field } from '../schema/types.ts'
+import { inheritMetadata } from '../write/metadata.ts'
+import type { Entry } from './entries.ts'
+import { withKeyFields } from './key-types.ts'
+import type { Opener, Pass } from './opener.ts'
+
+const areEqual = (a: unknown, b: unknown): boolean =>
+  a === b || (a instanceof Uint8Array && b instanceof Uint8Array && compareBytes(a, b) === 0)
+
+/**
+ * Reads every footer, and notes each entry's row count. It gives the merged fields, with those of the partition keys
+ * that are not `hidden`, and the key-value pairs that all files share and that are true of them together.
+ */
+export async function mergeFooters(
+  entries: readonly Entry[],
+  hidden: readonly string[],
+  opener: Opener,
+  pass: Pass,
+): Promise<{ fields: Field[]; metadata: Metadata }> {
+  const distinct = new Map<string, FieldsInFile>()
+  let shared: Metadata | undefined
+  let position = 0
+  for await (const { bindings, footer, firstRows } of opener.open(entries, pass)) {
+    const entry = entries[position++]
+    entry.rowCount = firstRows[firstRows.length - 1]
+    const fields = bindings.map(binding => binding.field)
+    const signature = JSON.stringify(fields)
+    if (!distinct.has(signature)) distinct.set(signature, { file: entry.name, fields })
+    shared ??= new Map(footer.metadata)
+    for (const [key, value] of shared) if (!areEqual(value, footer.metadata.get(key))) shared.delete(key)
+  }
+  const stored = [...distinct.values()]
+  const fields = withKeyFields(mergeFields(stored), entries, hidden)
+  const columns = stored.some(each => firstDifference(each.fields, fields) !== undefined)
+  return { fields, metadata: inheritMetadata(shared ?? new Map(), { columns, rows: entries.length > 1 }) }
+}

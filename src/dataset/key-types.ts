@@ -1,0 +1,70 @@
+// The columns that partition keys become when no schema says.
+import { parseDate, parseInstant, UNIT_NANOSECONDS } from '../column/calendar.ts'
+import { inferSchema } from '../column/infer.ts'
+import { t } from '../schema/builder.ts'
+import type { DataType, Field, TimeUnit } from '../schema/types.ts'
+import type { Entry } from './entries.ts'
+
+/** The most digits of a decimal that other programs read. */
+const MOST_DIGITS = 38
+
+const fits = (integers: readonly bigint[], bits: number): boolean =>
+  integers.every(integer => BigInt.asIntN(bits, integer) === integer)
+
+function integerType(texts: readonly string[]): DataType | undefined {
+  if (!texts.every(text => /^(0|-?[1-9]\d*)$/.test(text) && text.replace('-', '').length <= MOST_DIGITS)) return undefined
+  const integers = texts.map(BigInt)
+  if (fits(integers, 64)) return { kind: fits(integers, 32) ? 'int32' : 'int64' }
+  return t.decimal(MOST_DIGITS, 0).field.type
+}
+
+/** Writers spell a whole double as `2` or as `2.0`. Any other spelling, such as the version `1.10`, would be lost. */
+function doubleType(texts: readonly string[]): DataType | undefined {
+  const shortest = texts.map(text => text.replace(/\.0$/, ''))
+  const isExact = shortest.every(text => /^-?\d+(\.\d+)?$/.test(text) && String(Number(text)) === text)
+  return isExact && new Set(shortest).size === texts.length ? { kind: 'double' } : undefined
+}
+
+function timestampType(texts: readonly string[]): DataType | undefined {
+  const instants = texts.flatMap(text => (text.includes(':') && parseInstant(text)) || [])
+  if (instants.length < texts.length) return undefined
+  const utc = instants[0].hasZone
+  if (instants.some(({ hasZone }) => hasZone !== utc)) return undefined
+  const holdsAll = (unit: TimeUnit): boolean =>
+    instants.every(({ epochNanoseconds }) => {
+      return epochNanoseconds % UNIT_NANOSECONDS[unit] === 0n && fits([epochNanoseconds / UNIT_NANOSECONDS[unit]], 64)
+    })
+  const unit = (['ms', 'us', 'ns'] as const).find(holdsAll)
+  return unit && { kind: 'timestamp', unit, utc }
+}
+
+/** The type that keeps all that each of the distinct `texts` says. */
+function typeOfTexts(all: readonly string[]): DataType {
+  // Beside values that are not text, this is how DuckDB spelled a null.
+  const texts = all.filter(text => text !== 'NULL')
+  if (texts.length === 0) return { kind: 'string' }
+  if (texts.every(text => /^(true|false)$/i.test(text))) return { kind: 'boolean' }
+  if (texts.every(text => Math.abs(parseDate(text) ?? Number.NaN) < 2 ** 31)) return { kind: 'date' }
+  return integerType(texts) ?? doubleType(texts) ?? timestampType(texts) ?? { kind: 'string' }
+}
+
+function keyField(name: string, entries: readonly Entry[], stored: Field | undefined): Field {
+  const known = entries.filter(({ partition }) => (partition.get(name) ?? null) !== null)
+  const texts = new Set(known.filter(entry => entry.isFromFolders).map(entry => entry.partition.get(name) as string))
+  const given = known.filter(entry => !entry.isFromFolders).map(entry => ({ [name]: entry.partition.get(name) }))
+  const spellsNull = texts.has('NULL') || texts.has('')
+  if (stored && stored.type.kind !== 'null') {
+    return { ...stored, nullable: stored.nullable || spellsNull || entries.some(({ partition }) => partition.get(name) === null) }
+  }
+  const type = given.length > 0 ? inferSchema(given).fields[0].type : typeOfTexts([...texts])
+  return { ...stored, name, type, nullable: known.length < entries.length || (spellsNull && type.kind !== 'string') }
+}
+
+/** The `stored` fields, and after them a field for each partition key that is not `hidden`. A stored type wins. */
+export function withKeyFields(stored: readonly Field[], entries: readonly Entry[], hidden: readonly string[]): Field[] {
+  const fields = new Map(stored.map(field => [field.name, field]))
+  for (const key of new Set(entries.flatMap(entry => [...entry.partition.keys()]))) {
+    if (!hidden.includes(key)) fields.set(key, keyField(key, entries, fields.get(key)))
+  }
+  return [...fields.values()]
+}

@@ -1,0 +1,121 @@
+import { ParquetError, usage } from '../error.ts'
+import type { Metadata } from '../format/metadata.ts'
+import type { SourceOptions, Traffic } from '../io/byte-source.ts'
+import { SOURCE_OPTIONS } from '../io/source.ts'
+import { resolveLimits } from '../limits.ts'
+import { checkChoice, checkKeys } from '../options.ts'
+import { checkSchema } from '../scan/evolution/bind.ts'
+import type { Explanation } from '../scan/explain/explanation.ts'
+import { Scan, type ScanOptions } from '../scan/scan.ts'
+import { READ_OPTIONS, type ReadOptions } from '../scan/stored-file.ts'
+import type { ColumnPath, RowOf, Shapes, ValueOptions } from '../schema/row-types.ts'
+import { Schema } from '../schema/schema.ts'
+import { type DatasetSource, listEntries } from './entries.ts'
+import { mergeFooters } from './footers.ts'
+import { Opener } from './opener.ts'
+import { Partitioning } from './partitions.ts'
+import { DatasetTable, type Member } from './table.ts'
+import { checkPartitionBy, keyName, type PartitionKey } from './transforms.ts'
+
+/** How a dataset is opened. */
+export interface DatasetOptions<S extends Shapes = Shapes> extends Omit<SourceOptions, 'size'>, ReadOptions {
+  /** The schema to read every file as. With it, no file is opened until a scan needs it. Default: all of theirs, merged. */
+  schema?: Schema<S>
+  /** As it was when the dataset was written. The folders of its transforms then prune, and are no columns. */
+  partitionBy?: readonly PartitionKey[]
+  /** With false, `key=value` folders are ordinary folders. */
+  folderKeys?: boolean
+  /** Cancels the opening. A scan takes its own. */
+  signal?: AbortSignal
+}
+
+/** What is known of a dataset's file without opening it. */
+export interface DatasetFile {
+  /** Its path, its URL without the query string, or its place in the list. */
+  name: string
+  /** The values of its keys: typed for those that are columns, with timestamps exact, and as given for the others. */
+  partition: Record<string, unknown>
+  rowCount: number | undefined
+}
+
+function describe({ entry: { name, partition, rowCount }, facts: { constants } }: Member): DatasetFile {
+  const values = Array.from(partition, ([key, given]) => [key, constants.has(key) ? constants.get(key)?.value : given])
+  return { name, partition: Object.fromEntries(values), rowCount }
+}
+
+/** Files that are read as one table. It holds no handle, so there is nothing to close. */
+export class Dataset<S extends Shapes = Shapes> {
+  readonly schema: Schema<S>
+  /** The key-value pairs that every file has and that are true of the whole. Empty if a schema was given. */
+  readonly metadata: Metadata
+  /** In the order in which they are read. */
+  readonly files: readonly DatasetFile[]
+  /** Undefined if a schema was given and some entry has no row count; `count()` then finds it. */
+  readonly rowCount: number | undefined
+  /** What opening the dataset took. */
+  readonly stats: Traffic
+  readonly #table: DatasetTable
+
+  /** @internal */
+  constructor(table: DatasetTable, stats: Traffic) {
+    this.schema = table.schema as Schema<S>
+    this.metadata = table.metadata
+    this.files = table.members.map(describe)
+    this.rowCount = table.rowCount
+    this.stats = stats
+    this.#table = table
+  }
+
+  /** Describes a query. Nothing is read until it runs. */
+  scan<
+    const Columns extends readonly ColumnPath<S>[] | undefined = undefined,
+    const Values extends ValueOptions | undefined = undefined,
+  >(options?: ScanOptions<S, Columns, Values>): Scan<RowOf<S, Columns, Values>> {
+    return new Scan(this.#table, options as ScanOptions)
+  }
+
+  /** The same as `scan(options).count()`. */
+  async count(options?: ScanOptions<S, readonly ColumnPath<S>[]>): Promise<number> {
+    return this.scan(options).count()
+  }
+
+  /** The same as `scan(options).explain()`. */
+  async explain(options?: ScanOptions<S, readonly ColumnPath<S>[]>): Promise<Explanation> {
+    return this.scan(options).explain()
+  }
+}
+
+function checkOptions(options: DatasetOptions): void {
+  const shared = [...READ_OPTIONS, ...SOURCE_OPTIONS].filter(name => name !== 'size')
+  checkKeys(options, ['schema', 'partitionBy', 'folderKeys', 'signal', ...shared], 'openDataset option')
+  if (options.schema !== undefined) checkSchema(options.schema)
+  checkPartitionBy(options.partitionBy)
+  checkChoice('folderKeys', options.folderKeys, [true, false])
+  resolveLimits(options.limits)
+}
+
+function noFiles(source: DatasetSource): ParquetError {
+  const advice = 'give a schema to read it as empty'
+  if (typeof source !== 'string' && !(source instanceof URL)) return usage(`the list has no Parquet files; ${advice}`)
+  return new ParquetError('usage', `the folder has no Parquet files; ${advice}`, { file: String(source) })
+}
+
+/** Opens a folder, a glob or a list of files as one table. Without a schema, that reads every footer. */
+export async function openDataset<S extends Shapes = Shapes>(
+  source: DatasetSource,
+  options: DatasetOptions<S> = {},
+): Promise<Dataset<S>> {
+  checkOptions(options)
+  const { schema, partitionBy = [], folderKeys = true, signal, ...fileOptions } = options
+  const entries = await listEntries(source, folderKeys, signal)
+  if (!schema && entries.length === 0) throw noFiles(source)
+  const opener = new Opener(fileOptions)
+  const traffic = { requests: 0, bytes: 0 }
+  const hidden = partitionBy.filter(key => typeof key !== 'string').map(keyName)
+  const { fields, metadata } = schema
+    ? { fields: schema.fields, metadata: new Map() }
+    : await mergeFooters(entries, hidden, opener, { signal, traffic, stopsEarly: false })
+  const partitioning = new Partitioning(fields, partitionBy, !schema)
+  const members = entries.map(entry => ({ entry, facts: partitioning.factsOf(entry) }))
+  return new Dataset(new DatasetTable(schema ?? new Schema(fields), metadata, members, opener), traffic)
+}

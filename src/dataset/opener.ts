@@ -1,0 +1,89 @@
+// Opening a dataset's files, many at a time, in bounded memory.
+import { locate, ParquetError } from '../error.ts'
+import { footerLength } from '../format/footer.ts'
+import type { OpenSource, SourceOptions, Traffic } from '../io/byte-source.ts'
+import { changed } from '../io/failure.ts'
+import { mapAhead } from '../io/read-ahead.ts'
+import { openSource } from '../io/source.ts'
+import { whenAborted } from '../io/waiting.ts'
+import { openStoredFile, type ReadOptions, type StoredFile } from '../scan/stored-file.ts'
+import type { Entry } from './entries.ts'
+
+/** How many footers may be in flight, or waiting for their turn. */
+const FOOTERS_AHEAD = 16
+
+/** How much memory open files may keep. The rest are opened anew each time. */
+const KEPT_BYTES = 32 * 2 ** 20
+
+/** Roughly what the objects of an open file take: for the file, for each schema element, and for each row group. */
+const [FILE_BYTES, ELEMENT_BYTES, ROW_GROUP_BYTES] = [4096, 1024, 256]
+
+/** How one pass over some files is cancelled and counted. */
+export interface Pass {
+  signal: AbortSignal | undefined
+  traffic: Traffic
+  /** Whether few files should be opened ahead. */
+  stopsEarly: boolean
+}
+
+function weightOf({ source, footer }: StoredFile, entry: Entry): number {
+  const isCallers = ArrayBuffer.isView(entry.source) || entry.source instanceof ArrayBuffer
+  const bytes = isCallers ? 0 : source.tail.length + footerLength(source.tail, source.size)
+  return bytes + FILE_BYTES + ELEMENT_BYTES * footer.schema.length + ROW_GROUP_BYTES * footer.rowGroups.length
+}
+
+/** Opens the entries of one dataset. Each must stay as it was when it was first opened. */
+export class Opener {
+  readonly #options: SourceOptions & ReadOptions
+  readonly #versions = new Map<Entry, string | number>()
+  /** First come, first kept: scans go in order, so dropping old files for new ones would never find any here. */
+  readonly #kept = new Map<Entry, StoredFile>()
+  #room = KEPT_BYTES
+
+  constructor(options: SourceOptions & ReadOptions) {
+    this.#options = options
+  }
+
+  /** The files of `entries` in order, bound as they are stored. Ending it early cancels the requests in flight. */
+  async *open(entries: readonly Entry[], { signal, traffic, stopsEarly }: Pass): AsyncGenerator<StoredFile> {
+    const controller = new AbortController()
+    const stopWatching = whenAborted(signal, () => controller.abort(signal?.reason))
+    const files = mapAhead(entries, entry => this.#file(entry, controller.signal, traffic), FOOTERS_AHEAD, stopsEarly)
+    try {
+      for (let next = await files.next(); !next.done; next = await files.next()) yield next.value
+    } finally {
+      stopWatching()
+      controller.abort()
+      await files.return(undefined)
+    }
+  }
+
+  async #file(entry: Entry, signal: AbortSignal, traffic: Traffic): Promise<StoredFile> {
+    const kept = this.#kept.get(entry)
+    if (kept) return kept
+    const file = await openStoredFile(await this.#source(entry, signal, traffic), this.#options, signal, traffic)
+    const rowCount = file.firstRows[file.firstRows.length - 1]
+    if (rowCount !== (entry.rowCount ?? rowCount)) {
+      const reason = `the file has ${rowCount} rows, but its entry says ${entry.rowCount}`
+      throw new ParquetError('changed', reason, { file: entry.name })
+    }
+    const weight = weightOf(file, entry)
+    if (weight <= this.#room && !this.#kept.has(entry)) {
+      this.#room -= weight
+      this.#kept.set(entry, file)
+    }
+    return file
+  }
+
+  async #source(entry: Entry, signal: AbortSignal, traffic: Traffic): Promise<OpenSource> {
+    const { name, size } = entry
+    const source = await openSource(entry.source, { ...this.#options, size }, signal, traffic).catch(error => {
+      const isGone = this.#versions.has(entry) && Object(Object(error).cause).code === 'ENOENT'
+      throw isGone ? changed(name) : locate(error, { file: name })
+    })
+    const version = source.reference?.version ?? source.size
+    if (version !== (this.#versions.get(entry) ?? version)) throw changed(name)
+    this.#versions.set(entry, version)
+    return { ...source, name }
+  }
+}

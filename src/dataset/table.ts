@@ -1,0 +1,68 @@
+import type { Metadata } from '../format/metadata.ts'
+import { bindFile } from '../scan/evolution/bind.ts'
+import type { Query } from '../scan/run/query.ts'
+import type { StoredFile } from '../scan/stored-file.ts'
+import type { OpenPart, SettledPart, Table } from '../scan/table.ts'
+import type { Schema } from '../schema/schema.ts'
+import type { Entry } from './entries.ts'
+import type { Opener } from './opener.ts'
+import { checkStoredKeys, type PartitionFacts } from './partitions.ts'
+import { prove } from './prune.ts'
+
+/** A file of a dataset. */
+export interface Member {
+  entry: Entry
+  facts: PartitionFacts
+}
+
+/** A dataset as a scan reads it. */
+export class DatasetTable implements Table {
+  readonly schema: Schema
+  readonly metadata: Metadata
+  readonly rowCount: number | undefined
+  readonly members: readonly Member[]
+  readonly #opener: Opener
+
+  constructor(schema: Schema, metadata: Metadata, members: readonly Member[], opener: Opener) {
+    const rowCount = members.reduce((sum, { entry }) => sum + (entry.rowCount ?? Number.NaN), 0)
+    this.schema = schema
+    this.metadata = metadata
+    this.rowCount = Number.isNaN(rowCount) ? undefined : rowCount
+    this.members = members
+    this.#opener = opener
+  }
+
+  async *parts(query: Query, stopsEarly: boolean, skip = 0): AsyncGenerator<OpenPart | SettledPart> {
+    const settled = query.prunes ? this.#settle(query, skip) : []
+    const unsettled = this.members.filter((_, i) => !settled[i]).map(({ entry }) => entry)
+    const files = this.#opener.open(unsettled, { signal: query.signal, traffic: query.stats, stopsEarly })
+    try {
+      for (const [i, member] of this.members.entries()) {
+        yield settled[i] ?? { file: this.bind((await files.next()).value, member) }
+      }
+    } finally {
+      await files.return(undefined)
+    }
+  }
+
+  /** A member's open file, read as the dataset's schema. */
+  bind(stored: StoredFile, { facts: { constants } }: Member): StoredFile {
+    const file = bindFile(stored, this.schema.fields, constants)
+    checkStoredKeys(file, constants)
+    return file
+  }
+
+  /** For each member, the part that it is if it need not be opened. */
+  #settle({ condition, isCount }: Query, skip: number): (SettledPart | undefined)[] {
+    // NaN from the first file whose matching rows are not known in number.
+    let rowsSoFar = 0
+    return this.members.map(({ entry, facts }) => {
+      const { name, rowCount } = entry
+      const proof = prove(condition, entry, facts)
+      if (proof?.matches === false) return { name, rowCount, ...proof }
+      const isCounted = proof !== undefined && rowCount !== undefined
+      rowsSoFar += isCounted ? rowCount : Number.NaN
+      return isCounted && (isCount || rowsSoFar <= skip) ? { name, rowCount, ...proof } : undefined
+    })
+  }
+}

@@ -1,0 +1,135 @@
+// The one schema as which several files can all be read. Only names and the order of fields follow the files' order.
+import { ParquetError, quote } from '../../error.ts'
+import { t } from '../../schema/builder.ts'
+import { childFields, type DataType, type Field, isLeaf, withChildFields } from '../../schema/types.ts'
+import { commonLeafType, fullTypeName } from './leaf-types.ts'
+import { distinctIds } from './match.ts'
+
+/** The fields of a file, or of a struct in it. */
+export interface FieldsInFile {
+  file: string
+  fields: readonly Field[]
+}
+
+/** A field as one file has it, among its siblings. */
+interface Occurrence extends FieldsInFile {
+  field: Field
+  id: number | undefined
+}
+
+/** The occurrences of one field, in the order of the files. */
+interface Lineage {
+  /** Its name in the last file that has its id. */
+  name: string
+  id: number | undefined
+  occurrences: Occurrence[]
+}
+
+function ambiguity(reason: string, file: string, column: string): ParquetError {
+  return new ParquetError('usage', `${reason}; give a schema, or leave a file out`, { file, column })
+}
+
+/** Groups the occurrences by id, and those without one by any name that a field with an id has had. */
+function traceLineages(occurrences: readonly Occurrence[]): Lineage[] {
+  const byId = new Map<number | undefined, Lineage>()
+  const byName = new Map<string, Lineage>()
+  for (const { field, id } of occurrences) {
+    if (id === undefined) continue
+    const lineage = byId.get(id) ?? { name: field.name, id, occurrences: [] }
+    lineage.name = field.name
+    byId.set(id, lineage)
+    byName.set(field.name, lineage)
+  }
+  for (const lineage of byId.values()) byName.set(lineage.name, lineage)
+  const lineages = new Set<Lineage>()
+  for (const occurrence of occurrences) {
+    const { name } = occurrence.field
+    let lineage = byId.get(occurrence.id) ?? byName.get(name)
+    if (!lineage) {
+      lineage = { name, id: undefined, occurrences: [] }
+      byName.set(name, lineage)
+    }
+    lineage.occurrences.push(occurrence)
+    lineages.add(lineage)
+  }
+  return [...lineages]
+}
+
+function conflict(occurrences: readonly Occurrence[], column: string): ParquetError {
+  const areCompatible = (a: DataType, b: DataType): boolean =>
+    isLeaf(a) && isLeaf(b) ? commonLeafType([a, b]) !== undefined : a.kind === b.kind
+  const distinct = [...new Map(occurrences.toReversed().map(each => [fullTypeName(each.field.type), each])).values()]
+  const pairs = distinct.flatMap((a, i) => distinct.slice(i + 1).map(b => [a, b]))
+  const [a, b] = pairs.find(([a, b]) => !areCompatible(a.field.type, b.field.type)) ?? pairs[0]
+  const types = `${fullTypeName(a.field.type)} here and ${fullTypeName(b.field.type)} in ${quote(b.file)}`
+  return new ParquetError('usage', `the column is ${types}, and no type holds both without loss`, {
+    file: a.file,
+    column,
+  })
+}
+
+function mergeTypes(all: readonly Occurrence[], path: string): DataType {
+  const occurrences = all.filter(({ field }) => field.type.kind !== 'null')
+  const types = occurrences.map(({ field }) => field.type)
+  const [first] = types
+  if (!first) return all[0].field.type
+  if (types.every(isLeaf)) {
+    const common = commonLeafType(types)
+    if (common) return common
+  }
+  if (isLeaf(first) || types.some(type => type.kind !== first.kind)) throw conflict(occurrences, path)
+  if (first.kind === 'variant') {
+    return new Set(types.map(type => JSON.stringify(type))).size === 1 ? first : t.variant().field.type
+  }
+  const inside = occurrences.map(({ file, field }) => ({ file, fields: childFields(field.type) }))
+  if (first.kind === 'struct') return { ...first, fields: mergeFields(inside, `${path}.`) }
+  const parts = childFields(first).map(({ name, fieldId }, at) => {
+    const occurrences = inside.map(({ file, fields }) => ({ file, fields, field: fields[at], id: fieldId }))
+    return mergeLineage({ name, id: fieldId, occurrences }, inside.length, `${path}.${name}`)
+  })
+  return withChildFields(first, parts)
+}
+
+function mergeLineage({ name, id, occurrences }: Lineage, fileCount: number, path: string): Field {
+  const fields = occurrences.map(({ field }) => field)
+  const { fieldId: _, ...properties } = fields.reduce((merged, field) => ({ ...field, ...merged }))
+  const oldNames = new Set(occurrences.filter(each => each.id === undefined).map(({ field }) => field.name))
+  oldNames.delete(name)
+  return {
+    ...properties,
+    name,
+    type: mergeTypes(occurrences, path),
+    nullable: fields.length < fileCount || fields.some(field => field.nullable),
+    ...(id !== undefined && { fieldId: id }),
+    ...(oldNames.size > 0 && { renamedFrom: [...oldNames] }),
+  }
+}
+
+/** Refuses lineages that a schema could not tell apart, or of which a file has two. */
+function checkLineages(lineages: readonly Lineage[], prefix: string): void {
+  const byName = new Map<string, Lineage>()
+  for (const lineage of lineages) {
+    const { name, id, occurrences } = lineage
+    const namesake = byName.get(name)
+    if (namesake) {
+      const reason = `the column has id ${id} here, and id ${namesake.id} in ${quote(namesake.occurrences[0].file)}`
+      throw ambiguity(reason, occurrences[0].file, prefix + name)
+    }
+    byName.set(name, lineage)
+    const twice = occurrences.findIndex((each, i) => each.fields === occurrences[i + 1]?.fields)
+    if (twice >= 0) {
+      const [a, b] = occurrences.slice(twice).map(({ field }) => quote(field.name))
+      throw ambiguity(`the file has both ${a} and ${b}, which others give one id`, occurrences[twice].file, prefix + name)
+    }
+  }
+}
+
+/** Every field that any of `lists` has, in order of first appearance, with the narrowest type that holds them all. */
+export function mergeFields(lists: readonly FieldsInFile[], prefix = ''): Field[] {
+  const occurrences = lists.flatMap(({ file, fields }) => {
+    return distinctIds(fields).map((id, at) => ({ file, fields, field: fields[at], id }))
+  })
+  const lineages = traceLineages(occurrences)
+  checkLineages(lineages, prefix)
+  return lineages.map(lineage => mergeLineage(lineage, lists.length, prefix + lineage.name))
+}
