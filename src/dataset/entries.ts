@@ -73,7 +73,8 @@ function locateSource(source: Source, position: number): Located {
 
 function checkEntry(entry: DatasetEntry): void {
   checkKeys(entry, ['source', 'partition', 'rowCount', 'size', 'bounds'], 'entry key')
-  const { partition = {}, bounds = {} } = entry
+  const { source, partition = {}, bounds = {} } = entry
+  if (source === undefined) throw usage('an entry needs a source')
   checkInteger('rowCount', entry.rowCount, 0, Number.MAX_SAFE_INTEGER)
   checkInteger('size', entry.size, 0, Number.MAX_SAFE_INTEGER)
   if (!isPlainObject(partition)) throw usage(`partition must be an object of values by key, not ${show(partition)}`)
@@ -90,13 +91,12 @@ function checkEntry(entry: DatasetEntry): void {
 
 async function locateItem(item: Source | DatasetEntry, position: number, signal?: AbortSignal): Promise<Located[]> {
   signal?.throwIfAborted()
-  if (isPath(item)) return (await findFiles(String(item), signal)).map(fromFound)
+  if (isPath(item)) return (await findFiles(String(item), true, signal)).map(fromFound)
   if (!isPlainObject(item) || 'read' in item) return [locateSource(item as Source, position)]
   const entry = item as unknown as DatasetEntry
   const located = locateSource(entry.source, position)
   try {
     checkEntry(entry)
-    if (entry.source === undefined) throw usage('an entry needs a source')
   } catch (error) {
     throw locate(error, { file: located.name })
   }
@@ -132,13 +132,19 @@ function partitionOf(folders: readonly string[], file: string): Map<string, unkn
 const isList = (input: DatasetSource): input is Iterable<Source | DatasetEntry> =>
   typeof input === 'object' && input !== null && Symbol.iterator in input && !ArrayBuffer.isView(input)
 
+async function locateAll(input: DatasetSource, signal?: AbortSignal): Promise<Located[]> {
+  signal?.throwIfAborted()
+  if (isPath(input)) return (await findFiles(String(input), false, signal)).map(fromFound)
+  const items = (isList(input) ? [...input] : [input]).entries()
+  const lists: Located[][] = []
+  const lookups = mapAhead(items, ([position, item]) => locateItem(item, position, signal), LOOKUPS_AHEAD, false)
+  for await (const list of lookups) lists.push(list)
+  return lists.flat()
+}
+
 /** The files of `input`: a list's in its order, and a folder's or glob's in path order. */
 export async function listEntries(input: DatasetSource, folderKeys: boolean, signal?: AbortSignal): Promise<Entry[]> {
-  const items = (isList(input) ? [...input] : [input]).entries()
-  const located: Located[] = []
-  for await (const found of mapAhead(items, ([i, item]) => locateItem(item, i, signal), LOOKUPS_AHEAD, false)) {
-    for (const file of found) located.push(file)
-  }
+  const located = await locateAll(input, signal)
   const named = located.filter(file => !file.isBelowRoot && !file.partition && file.folders.length > 0)
   const depth = rootDepth(named.map(file => file.folders))
   return located.map(({ source, name, folders, isBelowRoot, partition, rowCount, size, bounds }) => ({

@@ -2,6 +2,7 @@
 import { stat } from 'node:fs/promises'
 import { sep } from 'node:path'
 import { ParquetError } from '../error.ts'
+import { ioError } from '../io/failure.ts'
 import { absolutePath } from '../io/files.node.ts'
 import { listDataFiles, type PathFilter } from './folder.node.ts'
 
@@ -16,7 +17,11 @@ export interface FoundFile {
   isBelowRoot: boolean
 }
 
-const statOrNothing = (path: string) => stat(absolutePath(path)).catch(() => undefined)
+const isFolder = (path: string): Promise<boolean> =>
+  stat(absolutePath(path)).then(
+    stats => stats.isDirectory(),
+    () => false,
+  )
 
 async function listBelow(root: string, signal?: AbortSignal, filter?: PathFilter): Promise<FoundFile[]> {
   const absolute = absolutePath(root || '.')
@@ -36,7 +41,10 @@ async function globFilter(glob: string): Promise<PathFilter> {
   const parts = glob.split('/')
   // Up to the first part that may stand for several folders, each part is matched by one.
   const isSimple = (part: string): boolean => !/\*\*|[{(][^})]*$/.test(part)
-  const simple = parts.slice(0, [...parts, '**'].findIndex(part => !isSimple(part)))
+  const simple = parts.slice(
+    0,
+    [...parts, '**'].findIndex(part => !isSimple(part)),
+  )
   const matchers = simple.map(part => picomatch(part || '*', options))
   return {
     entersFolder: path => path.split('/').every((name, depth) => matchers[depth]?.(name) ?? true),
@@ -48,7 +56,7 @@ async function globFilter(glob: string): Promise<PathFilter> {
 async function expandGlob(path: string, signal?: AbortSignal): Promise<FoundFile[] | undefined> {
   let root = ''
   for (const [segment] of path.matchAll(/[^/]*\/(?=.)/gs)) {
-    if (!(await statOrNothing(root + segment))?.isDirectory()) break
+    if (!(await isFolder(root + segment))) break
     root += segment
   }
   const glob = path.slice(root.length).replace(/\/+$/, '')
@@ -67,10 +75,19 @@ export function fileAt(location: string): FoundFile {
   return { name, location: absolutePath(location), folders: name.split('/').slice(0, -1), isBelowRoot: false }
 }
 
-/** The files of a folder or glob, or else the one file at `location`. What exists is never taken for a glob. */
-export async function findFiles(location: string, signal?: AbortSignal): Promise<FoundFile[]> {
+/**
+ * The files of a folder or glob, or else the one file at `location`. What exists is never taken for a glob.
+ * A file that `mayBeAbsent` is missed only when it is opened.
+ */
+export async function findFiles(location: string, mayBeAbsent: boolean, signal?: AbortSignal): Promise<FoundFile[]> {
   const path = withSlashes(location)
-  const found = await statOrNothing(path)
-  if (found?.isDirectory()) return listBelow(path.replace(/\/*$/, '/'), signal)
-  return (found ? undefined : await expandGlob(path, signal)) ?? [fileAt(location)]
+  try {
+    const stats = await stat(absolutePath(path))
+    if (stats.isDirectory()) return listBelow(path.replace(/\/*$/, '/'), signal)
+  } catch (error) {
+    const matches = await expandGlob(path, signal)
+    if (matches) return matches
+    if (!mayBeAbsent) throw ioError('open the dataset', error, path)
+  }
+  return [fileAt(location)]
 }

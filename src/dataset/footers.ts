@@ -8,6 +8,7 @@ import { inheritMetadata } from '../write/metadata.ts'
 import type { Entry } from './entries.ts'
 import { withKeyFields } from './key-types.ts'
 import type { Opener, Pass } from './opener.ts'
+import { checkStoredKeys } from './stored-keys.ts'
 
 const areEqual = (a: unknown, b: unknown): boolean =>
   a === b || (a instanceof Uint8Array && b instanceof Uint8Array && compareBytes(a, b) === 0)
@@ -25,8 +26,10 @@ export async function mergeFooters(
   const distinct = new Map<string, FieldsInFile>()
   let shared: Metadata | undefined
   let position = 0
-  for await (const { bindings, footer, firstRows } of opener.open(entries, pass)) {
+  for await (const file of opener.open(entries, pass)) {
+    const { bindings, footer, firstRows } = file
     const entry = entries[position++]
+    checkStoredKeys(file, entry, entry.partition.keys())
     entry.rowCount = firstRows[firstRows.length - 1]
     const fields = bindings.map(binding => binding.field)
     const signature = JSON.stringify(fields)

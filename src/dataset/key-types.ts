@@ -12,7 +12,8 @@ const fits = (integers: readonly bigint[], bits: number): boolean =>
   integers.every(integer => BigInt.asIntN(bits, integer) === integer)
 
 function integerType(texts: readonly string[]): DataType | undefined {
-  if (!texts.every(text => /^(0|-?[1-9]\d*)$/.test(text) && text.replace('-', '').length <= MOST_DIGITS)) return undefined
+  if (!texts.every(text => /^(0|-?[1-9]\d*)$/.test(text) && text.replace('-', '').length <= MOST_DIGITS))
+    return undefined
   const integers = texts.map(BigInt)
   if (fits(integers, 64)) return { kind: fits(integers, 32) ? 'int32' : 'int64' }
   return t.decimal(MOST_DIGITS, 0).field.type
@@ -54,7 +55,10 @@ function keyField(name: string, entries: readonly Entry[], stored: Field | undef
   const given = known.filter(entry => !entry.isFromFolders).map(entry => ({ [name]: entry.partition.get(name) }))
   const spellsNull = texts.has('NULL') || texts.has('')
   if (stored && stored.type.kind !== 'null') {
-    return { ...stored, nullable: stored.nullable || spellsNull || entries.some(({ partition }) => partition.get(name) === null) }
+    return {
+      ...stored,
+      nullable: stored.nullable || spellsNull || entries.some(({ partition }) => partition.get(name) === null),
+    }
   }
   const type = given.length > 0 ? inferSchema(given).fields[0].type : typeOfTexts([...texts])
   return { ...stored, name, type, nullable: known.length < entries.length || (spellsNull && type.kind !== 'string') }

@@ -1,19 +1,21 @@
 // What a file's partition says of the dataset's columns.
 import { epochNanosecondsOf, Timestamp } from '../column/timestamp.ts'
-import { locate, ParquetError, quote, show, usage } from '../error.ts'
+import { locate, quote, show, usage } from '../error.ts'
 import { suggest } from '../options.ts'
 import { type Constant, constantOf } from '../scan/evolution/constant.ts'
-import { canWiden } from '../scan/evolution/leaf-types.ts'
 import { matchFields } from '../scan/evolution/match.ts'
-import { parseWhere, type ValuesCondition } from '../scan/predicate/parse.ts'
-import { covers } from '../scan/predicate/value-set.ts'
-import { chunkBounds } from '../scan/prune/bounds.ts'
-import type { StoredFile } from '../scan/stored-file.ts'
-import type { Column } from '../schema/tree.ts'
 import { type Field, isLeaf, typeName } from '../schema/types.ts'
 import type { Entry } from './entries.ts'
-import { isPartitionable, parsePartitionValue } from './hive.ts'
-import { checkTransform, formatPeriod, keyName, type PartitionKey, type Period, parsePeriod, type Transform } from './transforms.ts'
+import { parsePartitionValue } from './hive.ts'
+import {
+  checkTransform,
+  formatPeriod,
+  keyName,
+  type PartitionKey,
+  type Period,
+  parsePeriod,
+  type Transform,
+} from './transforms.ts'
 
 /** What holds for every row of a file, by top-level column. */
 export interface PartitionFacts {
@@ -26,7 +28,8 @@ function keyConstant(field: Field, given: unknown): Constant {
   const { type } = field
   const value = typeof given === 'string' && isLeaf(type) ? parsePartitionValue(type, given) : given
   if (value === undefined) throw usage(`the partition value ${show(given)} is not a valid ${typeName(type)}`)
-  if (value === null && !field.nullable) throw usage('the schema requires a value, but the partition is null; use .nullable()')
+  if (value === null && !field.nullable)
+    throw usage('the schema requires a value, but the partition is null; use .nullable()')
   return constantOf(field, value, 'the partition value')
 }
 
@@ -37,7 +40,9 @@ function periodOf(transform: Transform, given: unknown): Period | null {
   const within = instant === undefined ? undefined : Timestamp.fromEpochNanoseconds(instant)
   const period = parsePeriod(unit, within ? formatPeriod(unit, within.epochDay, within.nanosecondOfDay) : String(given))
   if (period) return period
-  throw usage(`${keyName(transform)} is ${show(given)}, where a value such as ${quote(formatPeriod(unit, 19_737))} is expected`)
+  throw usage(
+    `${keyName(transform)} is ${show(given)}, where a value such as ${quote(formatPeriod(unit, 19_737))} is expected`,
+  )
 }
 
 /** Turns the partitions of entries into facts about `fields`. */
@@ -56,7 +61,8 @@ export class Partitioning {
     for (const key of partitionBy) {
       const column = typeof key === 'string' ? key : key.column
       const field = fields[names.indexOf(column)]
-      if (!field && isMerged) throw usage(`partitionBy names ${quote(column)}, which is no column${suggest(column, names)}`)
+      if (!field && isMerged)
+        throw usage(`partitionBy names ${quote(column)}, which is no column${suggest(column, names)}`)
       if (!field || typeof key === 'string' || field.type.kind === 'null') continue
       checkTransform(key, field.type)
       this.#transforms.push(key)
@@ -87,7 +93,9 @@ export class Partitioning {
     let pairs = this.#keyFields.get(signature)
     if (!pairs) {
       const asFields = keys.map((name): Field => ({ name, type: { kind: 'string' }, nullable: true }))
-      pairs = matchFields(this.#fields, asFields).flatMap((at, i): [string, Field][] => (at === undefined ? [] : [[keys[at], this.#fields[i]]]))
+      pairs = matchFields(this.#fields, asFields).flatMap((at, i): [string, Field][] =>
+        at === undefined ? [] : [[keys[at], this.#fields[i]]],
+      )
       this.#keyFields.set(signature, pairs)
     }
     return pairs
@@ -100,33 +108,5 @@ export class Partitioning {
     const constant = known.get(key) ?? keyConstant(field, given)
     this.#constants.set(field, known.set(key, constant))
     return constant
-  }
-}
-
-/** Whether the statistics of `column` prove that it has a value other than `value`, which is one of `field`. */
-function contradicts({ footer }: StoredFile, column: Column, field: Field, value: unknown): boolean {
-  const condition = value === null ? undefined : (parseWhere([field], { [field.name]: value }) as ValuesCondition)
-  return footer.rowGroups.some(({ numRows }, rowGroup) => {
-    if (numRows === 0) return false
-    const { statistics } = footer.chunk(rowGroup, column.index).metaData ?? {}
-    const { min, max } = chunkBounds(footer, column, numRows, statistics)
-    if (min === undefined || max === undefined) return false
-    // Hive files empty text under null.
-    if (!condition) return typeof max === 'bigint' || max.length > 0
-    const areValues = typeof min === 'bigint' || (statistics?.isMinValueExact && statistics.isMaxValueExact)
-    return !(covers(condition.keysOf(column.type), min, max) ?? !areValues)
-  })
-}
-
-/** A key's value stands in for a stored column of its name. Where they are seen to differ, that would lose data. */
-export function checkStoredKeys(file: StoredFile, constants: PartitionFacts['constants']): void {
-  for (const { field } of file.bindings) {
-    const constant = constants.get(field.name)
-    const column = constant && file.tree.nodes.find(node => node.field.name === field.name)?.column
-    if (!column || !isPartitionable(field.type) || !canWiden(column.type, field.type)) continue
-    if (contradicts(file, column, field, constant.value)) {
-      const reason = `the partition value is ${show(constant.value)}, but the file stores others; to read those, set folderKeys: false`
-      throw new ParquetError('usage', reason, { file: file.source.name, column: field.name })
-    }
   }
 }

@@ -6,8 +6,9 @@ import type { OpenPart, SettledPart, Table } from '../scan/table.ts'
 import type { Schema } from '../schema/schema.ts'
 import type { Entry } from './entries.ts'
 import type { Opener } from './opener.ts'
-import { checkStoredKeys, type PartitionFacts } from './partitions.ts'
+import type { PartitionFacts } from './partitions.ts'
 import { prove } from './prune.ts'
+import { checkStoredKeys } from './stored-keys.ts'
 
 /** A file of a dataset. */
 export interface Member {
@@ -38,18 +39,16 @@ export class DatasetTable implements Table {
     const files = this.#opener.open(unsettled, { signal: query.signal, traffic: query.stats, stopsEarly })
     try {
       for (const [i, member] of this.members.entries()) {
-        yield settled[i] ?? { file: this.bind((await files.next()).value, member) }
+        yield settled[i] ?? { file: this.#bind((await files.next()).value, member) }
       }
     } finally {
       await files.return(undefined)
     }
   }
 
-  /** A member's open file, read as the dataset's schema. */
-  bind(stored: StoredFile, { facts: { constants } }: Member): StoredFile {
-    const file = bindFile(stored, this.schema.fields, constants)
-    checkStoredKeys(file, constants)
-    return file
+  #bind(file: StoredFile, { entry, facts: { constants } }: Member): StoredFile {
+    checkStoredKeys(file, entry, constants.keys())
+    return bindFile(file, this.schema.fields, constants)
   }
 
   /** For each member, the part that it is if it need not be opened. */

@@ -32,5 +32,9 @@ export interface Table {
    * The files in order. With `stopsEarly`, few should be opened ahead. A file that matches may be settled only for a
    * count, or if it lies within the first `skip` matching rows.
    */
-  parts(query: Query, stopsEarly: boolean, skip?: number): Iterable<OpenPart | SettledPart> | AsyncIterable<OpenPart | SettledPart>
+  parts(
+    query: Query,
+    stopsEarly: boolean,
+    skip?: number,
+  ): Iterable<OpenPart | SettledPart> | AsyncIterable<OpenPart | SettledPart>
 }

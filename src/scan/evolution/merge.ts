@@ -58,7 +58,7 @@ function traceLineages(occurrences: readonly Occurrence[]): Lineage[] {
 function conflict(occurrences: readonly Occurrence[], column: string): ParquetError {
   const areCompatible = (a: DataType, b: DataType): boolean =>
     isLeaf(a) && isLeaf(b) ? commonLeafType([a, b]) !== undefined : a.kind === b.kind
-  const distinct = [...new Map(occurrences.toReversed().map(each => [fullTypeName(each.field.type), each])).values()]
+  const distinct = [...new Map(occurrences.map(each => [fullTypeName(each.field.type), each])).values()]
   const pairs = distinct.flatMap((a, i) => distinct.slice(i + 1).map(b => [a, b]))
   const [a, b] = pairs.find(([a, b]) => !areCompatible(a.field.type, b.field.type)) ?? pairs[0]
   const types = `${fullTypeName(a.field.type)} here and ${fullTypeName(b.field.type)} in ${quote(b.file)}`
@@ -92,7 +92,7 @@ function mergeTypes(all: readonly Occurrence[], path: string): DataType {
 
 function mergeLineage({ name, id, occurrences }: Lineage, fileCount: number, path: string): Field {
   const fields = occurrences.map(({ field }) => field)
-  const { fieldId: _, ...properties } = fields.reduce((merged, field) => ({ ...field, ...merged }))
+  const { fieldId: _, ...properties } = Object.fromEntries(fields.flatMap(field => Object.entries(field)))
   const oldNames = new Set(occurrences.filter(each => each.id === undefined).map(({ field }) => field.name))
   oldNames.delete(name)
   return {
@@ -119,7 +119,11 @@ function checkLineages(lineages: readonly Lineage[], prefix: string): void {
     const twice = occurrences.findIndex((each, i) => each.fields === occurrences[i + 1]?.fields)
     if (twice >= 0) {
       const [a, b] = occurrences.slice(twice).map(({ field }) => quote(field.name))
-      throw ambiguity(`the file has both ${a} and ${b}, which others give one id`, occurrences[twice].file, prefix + name)
+      throw ambiguity(
+        `the file has both ${a} and ${b}, which others give one id`,
+        occurrences[twice].file,
+        prefix + name,
+      )
     }
   }
 }

@@ -1,0 +1,44 @@
+// A key's value stands in for a stored column of its name. Where the two differ, that would lose data.
+import { compareKeys, type Key } from '../column/order.ts'
+import { ParquetError, show } from '../error.ts'
+import { edgeOf, toLiteral } from '../scan/predicate/literal.ts'
+import { chunkBounds } from '../scan/prune/bounds.ts'
+import type { StoredFile } from '../scan/stored-file.ts'
+import type { Column } from '../schema/tree.ts'
+import type { LeafType } from '../schema/types.ts'
+import type { Entry } from './entries.ts'
+import { formatPartitionValue, isPartitionable, parsePartitionValue } from './hive.ts'
+
+/** The keys of the stored `type` that equal a partition's value, from the first up to the second. */
+function keysEqualTo(type: LeafType, given: unknown): [Key, Key] | undefined {
+  const value = given instanceof Uint8Array ? given : parsePartitionValue(type, formatPartitionValue(given))
+  // Hive files empty text under null.
+  const literal = toLiteral(type, value === null && type.kind === 'string' ? '' : value)
+  if (literal === undefined || Number.isNaN(literal)) return undefined
+  return [edgeOf(type, literal, false), edgeOf(type, literal, true)]
+}
+
+/** Whether statistics prove that `column` has a value, other than null and NaN, that is not `given`. */
+function contradicts({ footer }: StoredFile, column: Column, given: unknown): boolean {
+  const equal = keysEqualTo(column.type, given)
+  return footer.rowGroups.some(({ numRows }, rowGroup) => {
+    const statistics = numRows > 0 ? footer.chunk(rowGroup, column.index).metaData?.statistics : undefined
+    const { min, max } = chunkBounds(footer, column, numRows, statistics)
+    if (min === undefined || max === undefined) return false
+    // Bounds of text may have been shortened, and then only show a value that lies outside them.
+    const areValues = typeof min === 'bigint' || (statistics?.isMinValueExact && statistics.isMaxValueExact)
+    const [low, high] = areValues ? [min, max] : [max, min]
+    return !equal || compareKeys(low, equal[0]) < 0 || compareKeys(high, equal[1]) >= 0
+  })
+}
+
+/** Refuses a file that is seen to store, under the name of one of `keys`, other values than its partition gives. */
+export function checkStoredKeys(file: StoredFile, { name, partition }: Entry, keys: Iterable<string>): void {
+  for (const key of keys) {
+    const column = file.tree.nodes.find(node => node.field.name === key)?.column
+    const given = partition.get(key)
+    if (given === undefined || !column || !isPartitionable(column.type) || !contradicts(file, column, given)) continue
+    const reason = `the partition value is ${show(given)}, but the file stores others; to read those, set folderKeys: false`
+    throw new ParquetError('usage', reason, { file: name, column: key })
+  }
+}
