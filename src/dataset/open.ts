@@ -2,7 +2,6 @@ import { ParquetError, usage } from '../error.ts'
 import type { Metadata } from '../format/metadata.ts'
 import type { SourceOptions, Traffic } from '../io/byte-source.ts'
 import { SOURCE_OPTIONS } from '../io/source.ts'
-import { resolveLimits } from '../limits.ts'
 import { checkChoice, checkKeys } from '../options.ts'
 import { checkSchema } from '../scan/evolution/bind.ts'
 import type { Explanation } from '../scan/explain/explanation.ts'
@@ -91,7 +90,6 @@ function checkOptions(options: DatasetOptions): void {
   if (options.schema !== undefined) checkSchema(options.schema)
   checkPartitionBy(options.partitionBy)
   checkChoice('folderKeys', options.folderKeys, [true, false])
-  resolveLimits(options.limits)
 }
 
 function noFiles(source: DatasetSource): ParquetError {

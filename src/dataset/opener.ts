@@ -6,6 +6,7 @@ import { changed } from '../io/failure.ts'
 import { mapAhead } from '../io/read-ahead.ts'
 import { openSource } from '../io/source.ts'
 import { whenAborted } from '../io/waiting.ts'
+import { type Limits, resolveLimits } from '../limits.ts'
 import { openStoredFile, type ReadOptions, type StoredFile } from '../scan/stored-file.ts'
 import type { Entry } from './entries.ts'
 
@@ -34,6 +35,7 @@ function weightOf({ source, footer }: StoredFile, entry: Entry): number {
 
 /** Opens the entries of one dataset. Each must stay as it was when it was first opened. */
 export class Opener {
+  readonly limits: Limits
   readonly #options: SourceOptions & ReadOptions
   readonly #versions = new Map<Entry, string | number>()
   /** First come, first kept: scans go in order, so dropping old files for new ones would never find any here. */
@@ -41,6 +43,7 @@ export class Opener {
   #room = KEPT_BYTES
 
   constructor(options: SourceOptions & ReadOptions) {
+    this.limits = resolveLimits(options.limits)
     this.#options = options
   }
 

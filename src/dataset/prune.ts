@@ -21,7 +21,7 @@ const typeOf = ({ path }: FieldCondition): LeafType => path[path.length - 1].typ
 
 function judgeBounds(test: FieldCondition, bounds: Bounds): Verdict {
   if (test.kind === 'null') return judgeNull(test.isNull, bounds)
-  return judgeValues(typeOf(test), test.keysOf(typeOf(test)), bounds)
+  return test.kind === 'values' ? judgeValues(typeOf(test), test.keysOf(typeOf(test)), bounds) : undefined
 }
 
 function periodBounds(type: LeafType, period: Period | null): Bounds {

@@ -1,4 +1,5 @@
 import type { Metadata } from '../format/metadata.ts'
+import type { Limits } from '../limits.ts'
 import { bindFile } from '../scan/evolution/bind.ts'
 import type { Query } from '../scan/run/query.ts'
 import type { StoredFile } from '../scan/stored-file.ts'
@@ -20,6 +21,7 @@ export interface Member {
 export class DatasetTable implements Table {
   readonly schema: Schema
   readonly metadata: Metadata
+  readonly limits: Limits
   readonly rowCount: number | undefined
   readonly members: readonly Member[]
   readonly #opener: Opener
@@ -29,6 +31,7 @@ export class DatasetTable implements Table {
     this.schema = schema
     this.metadata = metadata
     this.rowCount = Number.isNaN(rowCount) ? undefined : rowCount
+    this.limits = opener.limits
     this.members = members
     this.#opener = opener
   }
