@@ -3,7 +3,7 @@ import { corrupt } from '../error.ts'
 import { countOf, type Input, type Progress } from './input.ts'
 import { findLayout, type Layout } from './layout.ts'
 import type { CsvOptions } from './options.ts'
-import { type Cell, isBlank, splitRecords } from './split.ts'
+import { type Cell, isBlank } from './split.ts'
 
 /** A run of rows. The first of a file may have none. */
 export interface Block {
@@ -15,6 +15,8 @@ export interface Block {
 }
 
 const BLOCK_LENGTH = 2 ** 16
+
+const UNCLOSED = 'look for a quote that is never closed, or '
 
 /** A wide file gets longer blocks, so that each has enough rows to repay the making of its vectors. */
 const blockLength = ({ names }: Layout): number => Math.min(Math.max(BLOCK_LENGTH, 1024 * names.length), 2 ** 22)
@@ -41,11 +43,11 @@ function splitBlock(
   firstLine: number,
   isFirst: boolean,
 ): [Block, number] {
-  const { dialect, names } = layout
+  const { dialect, splitter, names } = layout
   const columns = names.map((): Cell[] => [])
   const starts: number[] = []
   const lineAt = (offset: number): number => firstLine + countOf(dialect.newline, text, offset)
-  const end = splitRecords(text, isEnd, dialect, (cells, start, fault) => {
+  const end = splitter.split(text, isEnd, (cells, start, fault) => {
     if (fault) throw corrupt(`line ${lineAt(start)} ${fault}`)
     if (isBlank(cells) && text[start] !== dialect.quote) return true
     if (cells.length !== columns.length) throw ragged(lineAt(start), cells.length, layout, isFirst && starts.length < 3)
@@ -71,14 +73,14 @@ export async function* blocksOf(input: Input, phase: Progress['phase'], options:
     // Cut to a set length, so that the layout does not depend on how a stream is chunked.
     layout ??= findLayout(isEnd ? text : text.slice(0, wanted), isEnd, options)
     if (!layout) {
-      input.checkRowLength(text.length / 5, line, 'look for a quote that is never closed, or ')
+      input.checkRowLength(wanted, line, UNCLOSED)
       wanted *= 2
       return undefined
     }
     if (isFirst) drop(layout.start, layout)
     const [block, end] = splitBlock(text, isEnd, layout, line, isFirst)
     drop(end, layout)
-    input.checkRowLength(text.length, line, 'look for a quote that is never closed, or ')
+    input.checkRowLength(text.length, line, UNCLOSED)
     // An unfinished row is split again from its start, so waiting for as much again keeps the work linear.
     wanted = Math.max(blockLength(layout), Math.min(2 * text.length, input.maxRowLength + 1))
     return block

@@ -3,9 +3,10 @@ import { vectorFromValues } from '../column/build/index.ts'
 import type { Vector } from '../column/vector.ts'
 import { ParquetError, show } from '../error.ts'
 import { type DataType, type Field, isFloat, isLeaf, isText, typeName } from '../schema/types.ts'
-import { jsonConversions, parseJson, wholeNumberOf } from './json-values.ts'
+import { jsonConversions, parseJson } from './json-values.ts'
+import { doubleOf, wholeNumberOf } from './numbers.ts'
 import type { CsvOptions } from './options.ts'
-import { booleanOf, FRACTION, MAYBE_THOUSANDS, notFiniteOf, spellingOf, TEXT } from './spelling.ts'
+import { booleanOf, FRACTION, MAYBE_THOUSANDS, spellingOf, TEXT } from './spelling.ts'
 import type { Cell } from './split.ts'
 
 /** What people and programs write for a missing number, date or boolean. In a column of text, these are text. */
@@ -24,13 +25,6 @@ export const DEFAULT_NULLS: ReadonlySet<string> = /* @__PURE__ */ new Set([
 /** Turns a field's text into a value that the writer takes, or gives undefined. */
 type Parse = (text: string) => unknown
 
-const NUMBER = /^[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?$/i
-
-function floatOf(text: string): number | undefined {
-  const value = NUMBER.test(text) ? Number(text) : Number.NaN
-  return Number.isFinite(value) ? value : notFiniteOf(text)
-}
-
 function jsonOf(text: string): unknown {
   try {
     return parseJson(text)
@@ -42,8 +36,30 @@ function jsonOf(text: string): unknown {
 function parserOf(type: DataType): Parse | undefined {
   if (type.kind === 'boolean') return text => booleanOf(text) ?? (text === '1' || (text === '0' ? false : undefined))
   if (/^u?int(8|16|32|64)$/.test(type.kind)) return wholeNumberOf
-  if (isFloat(type)) return floatOf
+  if (isFloat(type)) return doubleOf
   return !isLeaf(type) || type.kind === 'interval' ? jsonOf : undefined
+}
+
+const [SPACE, MINUS, SLASH, NINE, DELETE] = [0x20, 0x2d, 0x2f, 0x39, 0x7f]
+
+/** Whether a cell begins like a number, has no padding, and is no date with slashes. Most cells are so. */
+function isTidy(cell: string): boolean {
+  const first = cell.charCodeAt(0)
+  const last = cell.charCodeAt(cell.length - 1)
+  return (
+    first >= MINUS &&
+    first <= NINE &&
+    last > SPACE &&
+    last < DELETE &&
+    (cell.length < 8 || cell.charCodeAt(4) !== SLASH)
+  )
+}
+
+/** `2026/8/1`, as spreadsheets in East Asia save it. With the year first, the month is always next. */
+const SLASHED_DATE = /^(\d{4})\/(\d\d?)\/(\d\d?)(?:$| (\d\d?)(?=:))/
+
+function isoDate(_: string, year: string, month: string, day: string, hour: string | undefined): string {
+  return `${year}-${month.padStart(2, '0')}-${day.padStart(2, '0')}${hour ? ` ${hour.padStart(2, '0')}` : ''}`
 }
 
 /** Reads cells under one file's conventions. */
@@ -53,21 +69,26 @@ export class CellReader {
   readonly #hasDecimalComma: boolean
   /** Semicolons come from places that write a thousand as `1.000`. */
   readonly #doubtsPoints: boolean
+  /** Whether a tidy cell stands for itself. */
+  readonly #isPlain: boolean
 
   constructor({ nulls, decimal }: CsvOptions, delimiter: string) {
     this.#nulls = nulls && new Set(nulls)
     this.#hasDecimalComma = decimal === ','
+    this.#isPlain = decimal !== ',' && !nulls?.some(isTidy)
     this.#doubtsPoints = delimiter === ';' && decimal === undefined
   }
 
-  /** A cell of a column that is not text: without padding, with a decimal point, and null if it marks a null. */
+  /** A cell of a column that is not text: without padding, in standard notation, and null if it marks a null. */
   #clean(cell: Cell): Cell {
-    if (cell === null) return null
+    if (cell === null || (this.#isPlain && isTidy(cell))) return cell
     const text = cell.trim()
     if (text === '' || (this.#nulls ?? DEFAULT_NULLS).has(text)) return null
-    if (!this.#hasDecimalComma || !/^[+-]?\d*[.,]\d*(e[+-]?\d+)?$/i.test(text)) return text
+    if (text[4] === '/') return text.replace(SLASHED_DATE, isoDate)
+    const signed = text[0] === '\u2212' ? `-${text.slice(1)}` : text
+    if (!this.#hasDecimalComma || !/^[+-]?\d*[.,]\d*(e[+-]?\d+)?$/i.test(signed)) return signed
     // A point becomes a comma, so that it is no number.
-    return text.replace(/[.,]/, mark => (mark === ',' ? '.' : ','))
+    return signed.replace(/[.,]/, mark => (mark === ',' ? '.' : ','))
   }
 
   /** The spelling of a cell; 0 for a null. */

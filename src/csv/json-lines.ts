@@ -31,6 +31,12 @@ const BATCH_SLOTS = 2 ** 20
 
 const ONE_OBJECT = 'JSON Lines has one whole object on each line'
 
+function adviceOn(invalid: string): string {
+  if (invalid.includes('\0')) return 'if the file is UTF-16, set the encoding option'
+  if (/[:,[] ?(NaN|-?Infinity)[,}\]]/.test(invalid)) return 'JSON has no NaN or Infinity, so write null or a string'
+  return /}\r{/.test(invalid) ? 'lines must end in a line feed, not in a carriage return alone' : ONE_OBJECT
+}
+
 function parseLine(text: string, line: number, keepsPoints: boolean): unknown {
   let row: unknown
   try {
@@ -39,8 +45,8 @@ function parseLine(text: string, line: number, keepsPoints: boolean): unknown {
     const reason = quote((cause as Error).message)
       .slice(1, -1)
       .replaceAll('\\"', '"')
-    const advice = text.includes('\0') ? 'if the file is UTF-16, set the encoding option' : ONE_OBJECT
-    throw new ParquetError('corrupt', `line ${line} is not valid JSON (${reason}); ${advice}`, { cause })
+
+    throw new ParquetError('corrupt', `line ${line} is not valid JSON (${reason}); ${adviceOn(text)}`, { cause })
   }
   if (!isRecord(row)) throw corrupt(`line ${line} holds ${show(JSON.parse(text))}, but ${ONE_OBJECT}`)
   return row

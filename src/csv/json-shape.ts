@@ -54,11 +54,6 @@ export class Shape {
     this.#isOpaque = path.length > DEEPEST_STRUCT
   }
 
-  /** How many fields there are, at every depth. */
-  get fieldCount(): number {
-    return this.#total.fieldCount
-  }
-
   /** Leaves the values under `key` alone, since their type is known. */
   ignore(key: string): void {
     this.#child(key).#isOpaque = true

@@ -1,8 +1,9 @@
 // JSON text to values that keep every digit, and those values to what the writer takes.
 import { parse } from 'lossless-json'
 import type { Conversion, Conversions } from '../column/build/index.ts'
-import { decimalConverter } from '../column/build/scalars.ts'
+import { ParquetError } from '../error.ts'
 import { isFloat } from '../schema/types.ts'
+import { doubleOf, wholeNumberOf } from './numbers.ts'
 import { BARE_EXPONENT, FRACTION, INTEGER, numberSpelling } from './spelling.ts'
 
 /** A number whose text says more than a JS number would: its last digits, or that `1.0` is no integer. */
@@ -50,23 +51,18 @@ export function parseJson(json: string, keepsPoints = false): unknown {
   return parse(json, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue })
 }
 
+/** Well short of where the stack would overflow. */
+const DEEPEST_JSON = 1000
+
 /** The JSON of a parsed value. */
-export function jsonTextOf(value: unknown): string {
+export function jsonTextOf(value: unknown, depth = 0): string {
   if (value instanceof NumberText) return value.text
   if (value === null || typeof value !== 'object') return Object.is(value, -0) ? '-0' : JSON.stringify(value)
-  if (Array.isArray(value)) return `[${value.map(jsonTextOf).join(',')}]`
-  return `{${Object.entries(value)
-    .map(([key, item]) => `${JSON.stringify(key)}:${jsonTextOf(item)}`)
-    .join(',')}}`
+  if (depth === DEEPEST_JSON) throw new ParquetError('limit', `a value is nested more than ${DEEPEST_JSON} deep`)
+  if (Array.isArray(value)) return `[${value.map(item => jsonTextOf(item, depth + 1)).join(',')}]`
+  const members = Object.entries(value).map(([key, item]) => `${JSON.stringify(key)}:${jsonTextOf(item, depth + 1)}`)
+  return `{${members.join(',')}}`
 }
-
-/** The integer that text such as `12`, `12.0` or `1.2e1` is exactly. */
-export const wholeNumberOf = /* @__PURE__ */ decimalConverter({
-  kind: 'decimal',
-  precision: 20,
-  scale: 0,
-  physical: 'BYTE_ARRAY',
-})
 
 /** A number that does not convert goes on as its text, for the writer to refuse. */
 const ofNumberText =
@@ -80,6 +76,6 @@ export const jsonConversions: Conversions = ({ type }) => {
   if (type.kind === 'string')
     return value => (typeof value === 'number' || value instanceof NumberText ? jsonTextOf(value) : value)
   if (type.kind === 'decimal') return ofNumberText(text => text)
-  if (isFloat(type)) return ofNumberText(text => (Number.isFinite(Number(text)) ? Number(text) : undefined))
+  if (isFloat(type)) return ofNumberText(doubleOf)
   return /^u?int(8|16|32|64)$/.test(type.kind) ? ofNumberText(wholeNumberOf) : undefined
 }

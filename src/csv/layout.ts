@@ -4,11 +4,12 @@ import { DEFAULT_NULLS } from './cells.ts'
 import { countOf } from './input.ts'
 import type { CsvOptions } from './options.ts'
 import { spellingOf, TEXT } from './spelling.ts'
-import { type Cell, type Dialect, isBlank, splitRecords } from './split.ts'
+import { type Cell, type Dialect, isBlank, Splitter } from './split.ts'
 
 /** The shape of a file's table. */
 export interface Layout {
   dialect: Dialect
+  splitter: Splitter
   /** A distinct name for each field of a record. */
   names: string[]
   /** Whether the header leaves each name out. */
@@ -36,6 +37,9 @@ interface Candidate {
 
 const DELIMITERS = [',', ';', '\t', '|']
 const HEAD_RECORDS = 100
+const FEWEST_HEAD_RECORDS = 5
+/** Past this many characters, fewer records will do. */
+const LONGEST_HEAD = 2 ** 22
 const MOST_TITLE_RECORDS = 20
 
 const filled = (cells: Cell[]): number => cells.filter(cell => cell?.trim()).length
@@ -66,20 +70,31 @@ function commonestWidth(records: HeadRecord[]): number {
   return [...counts].sort((a, b) => b[1] - a[1] || b[0] - a[0])[0]?.[0] ?? 0
 }
 
+/** Whether the first record only labels groups of columns, which the second names. */
+function labelsGroups([first, ...table]: HeadRecord[]): boolean {
+  if (table.length < 2 || table[0].cells.length !== first.cells.length) return false
+  const { cells } = table[0]
+  // A table's index, in the first column, is often left unnamed.
+  const hasGaps = first.cells.slice(1).some(isAbsent)
+  return hasGaps && filled(cells) === cells.length && !cells.some(isValue) && overValues(table).length > 1
+}
+
 /** How many records are a title. Dropping rows needs evidence: without it there is none, and a ragged row is reported. */
-function countTitle(records: HeadRecord[]): number {
+function countTitle(records: HeadRecord[], delimiter: string): number {
   const width = commonestWidth(records)
   // A spreadsheet pads a title to the table's width.
   const isTitle = ({ cells }: HeadRecord): boolean =>
     cells.length !== width || filled(cells) === 0 || (width > 1 && filled(cells) === 1 && !!cells[0])
   const count = records.findIndex(record => !isTitle(record))
-  if (count <= 0 || count > MOST_TITLE_RECORDS || width === 1) return 0
+  if (count === 0) return labelsGroups(records) ? 1 : 0
+  if (count < 0 || count > MOST_TITLE_RECORDS || width === 1) return 0
   const [title, table] = [records.slice(0, count), records.slice(count)]
   if (title.some(({ fault }) => fault) || lacksHeader(table) || table[0].cells.every(isValue)) return 0
   const headsValues = overValues(table).length > 0
   const isSetOff = table[0].followsBlank || filled(title[count - 1].cells) === 0
-  const isProse =
-    title.every(({ cells }) => filled(cells) <= 1) && (isSetOff || (width > 2 && /\S \S/.test(title[0].cells[0] ?? '')))
+  // Under a phrase, `a;b;c` may as well be the one column of a file with commas.
+  const isPhrase = width > 2 && !/[;|]/.test(delimiter) && /\S \S/.test(title[0].cells[0] ?? '')
+  const isProse = title.every(({ cells }) => filled(cells) <= 1) && (isSetOff || isPhrase)
   const isNarrow = title.every(({ cells }) => filled(cells) < width)
   return isProse || (headsValues && (isNarrow || isSetOff)) ? count : 0
 }
@@ -87,12 +102,12 @@ function countTitle(records: HeadRecord[]): number {
 function candidateOf(text: string, isEnd: boolean, dialect: Dialect, seeksTitle: boolean): Candidate {
   const records: HeadRecord[] = []
   let followsBlank = false
-  const end = splitRecords(text, isEnd, dialect, (cells, start, fault) => {
+  const end = new Splitter(dialect).split(text, isEnd, (cells, start, fault) => {
     if (!isBlank(cells) || fault) records.push({ cells, start, fault, followsBlank })
     followsBlank = isBlank(cells)
     return records.length < HEAD_RECORDS
   })
-  const titleCount = seeksTitle ? countTitle(records) : 0
+  const titleCount = seeksTitle ? countTitle(records, dialect.delimiter) : 0
   return { dialect, records: records.slice(titleCount), end, titleCount }
 }
 
@@ -118,6 +133,14 @@ function choose(candidates: Candidate[]): Candidate {
   throw usage(
     `the fields may be separated by ${show(best.dialect.delimiter)} or by ${show(next.dialect.delimiter)}; set the delimiter option`,
   )
+}
+
+/** `table`, or the same with a space as part of its delimiter if every one is followed by a space. */
+function withSpaces(table: Candidate, split: (delimiter: string) => Candidate): Candidate {
+  const cells = table.records[0]?.cells ?? []
+  if (cells.length < 2 || !cells.slice(1).every(cell => cell?.[0] === ' ')) return table
+  const spaced = split(`${table.dialect.delimiter} `)
+  return agreement(spaced) === 1 && spaced.records[0].start === table.records[0].start ? spaced : table
 }
 
 /** Names that are distinct and not empty: `column_3` for a third that is left out, and `id_2` for a second `id`. */
@@ -172,16 +195,17 @@ export function findLayout(head: string, isEnd: boolean, options: CsvOptions): L
   const given = options.delimiter ?? declared
   const delimiters = given ? [given] : DELIMITERS.filter(delimiter => delimiter !== comment && delimiter !== quote)
 
-  const candidates = delimiters.map(delimiter =>
+  const split = (delimiter: string): Candidate =>
     candidateOf(
       head.slice(offset),
       isEnd,
       { delimiter, newline, quote, escape: options.escape, comment },
       hasHeader && skipLines === undefined,
-    ),
-  )
-  if (!isEnd && candidates.every(({ records }) => records.length < 5)) return undefined
-  const table = choose(candidates)
+    )
+  const candidates = delimiters.map(split)
+  const mayGrow = !isEnd && head.length < Math.min(LONGEST_HEAD, options.maxRowLength ?? LONGEST_HEAD)
+  if (mayGrow && candidates.every(({ records }) => records.length < FEWEST_HEAD_RECORDS)) return undefined
+  const table = given ? candidates[0] : withSpaces(choose(candidates), split)
   const { dialect, records } = table
   if (!isEnd && records.length === 0) return undefined
   const line = (): string => `line ${1 + countOf(newline, head, offset + records[0].start)}`
@@ -193,5 +217,11 @@ export function findLayout(head: string, isEnd: boolean, options: CsvOptions): L
   }
   const names = namesOf(table, options)
   const start = offset + (records[hasHeader ? 1 : 0]?.start ?? table.end)
-  return { dialect, names: distinctNames(names), isUnnamed: names.map(name => hasHeader && name === ''), start }
+  return {
+    dialect,
+    splitter: new Splitter(dialect),
+    names: distinctNames(names),
+    isUnnamed: names.map(name => hasHeader && name === ''),
+    start,
+  }
 }

@@ -2,6 +2,7 @@
 import { plainDate, plainTime } from '../column/build/plain-text.ts'
 import { parseInstant } from '../column/calendar.ts'
 import type { LeafType } from '../schema/types.ts'
+import { notFiniteOf } from './numbers.ts'
 
 /** Anything that no other spelling describes. */
 export const TEXT = 1 << 0
@@ -103,13 +104,6 @@ export function temporalSpelling(text: string): number {
 export function booleanOf(text: string): boolean | undefined {
   if (text === 'true' || text === 'false') return text.length === 4
   return /^(true|false)$/i.test(text) ? text.length === 4 : undefined
-}
-
-/** The value of `NaN` or an infinity, as any common language prints it. */
-export function notFiniteOf(text: string): number | undefined {
-  if (/^nan$/i.test(text)) return Number.NaN
-  if (!/^[+-]?inf(inity)?$/i.test(text)) return undefined
-  return text[0] === '-' ? Number.NEGATIVE_INFINITY : Number.POSITIVE_INFINITY
 }
 
 /** The spelling of a CSV field. */

@@ -16,7 +16,7 @@ export interface Dialect {
 /** A field's text. An empty field is null, unless it is in quotes. */
 export type Cell = string | null
 
-/** Takes a record, the offset where it starts, and what is wrong with its quotes. Returns false to stop. */
+/** Takes a record, the offset where it starts, and what is wrong with its quotes. Returns false to stop the splitter for good. */
 export type Visit = (cells: Cell[], start: number, fault: string | undefined) => boolean
 
 const FAULTS: Record<string, string> = {
@@ -56,38 +56,72 @@ function settlePlain(cells: Cell[]): void {
   for (let i = 0; i <= last; i++) if (cells[i] === '') cells[i] = null
 }
 
-/** Visits the records of `text` that a line break ends, and returns where the rest starts. At the end, there is no rest. */
-export function splitRecords(whole: string, isEnd: boolean, dialect: Dialect, visit: Visit): number {
-  const { delimiter, newline, quote, comment } = dialect
-  const text = isEnd && !whole.endsWith(newline) ? whole + newline : whole
-  let start = 0
-  let nextQuote = -1
-  const skipComments = (): void => {
-    while (comment !== undefined && text.startsWith(comment, start) && text.includes(newline, start))
-      start = text.indexOf(newline, start) + 1
+/**
+ * Splits one file's texts. They share a parser, since V8 allocates a parser's methods in its old space, from where
+ * a discarded one would keep every cell that it led to alive until a full collection.
+ */
+export class Splitter {
+  readonly #dialect: Dialect
+  readonly #parser: Papa.Parser
+  #text = ''
+  #visit: Visit = () => true
+  /** Where the next record starts. */
+  #start = 0
+  /** The first quote from `#start` on, once it is at or past that. */
+  #nextQuote = -1
+
+  constructor(dialect: Dialect) {
+    const { delimiter, newline, quote, comment } = dialect
+    this.#dialect = dialect
+    this.#parser = new Papa.Parser({
+      delimiter,
+      newline,
+      quoteChar: quote || NO_QUOTE,
+      escapeChar: dialect.escape,
+      comments: comment,
+      fastMode: false,
+      step: result => this.#step(result),
+    })
   }
-  const step = ({ data, errors, meta }: Papa.ParseStepResult<unknown>): void => {
-    const [cells] = data as Cell[][]
-    skipComments()
-    if (nextQuote < start) nextQuote = quote === false ? text.length : text.indexOf(quote, start) >>> 0
-    if (nextQuote < meta.cursor) settleQuoted(cells, text, start, dialect)
+
+  /** Visits the records of `text` that a line break ends, or all of them at the end. Returns where the rest starts. */
+  split(text: string, isEnd: boolean, visit: Visit): number {
+    const { newline } = this.#dialect
+    this.#text = isEnd && !text.endsWith(newline) ? text + newline : text
+    this.#visit = visit
+    this.#start = 0
+    this.#nextQuote = -1
+    this.#parser.parse(this.#text, 0, !isEnd)
+    this.#skipComments()
+    return this.#start
+  }
+
+  #step({ data, errors, meta }: Papa.ParseStepResult<unknown>): void {
+    this.#skipComments()
+    const cells = (data as Cell[][])[0]
+    const text = this.#text
+    const start = this.#start
+    // The parser sees an empty record after the last line break.
+    if (start === text.length) return
+    if (this.#nextQuote < start) {
+      const found = text.indexOf(this.#dialect.quote || NO_QUOTE, start)
+      this.#nextQuote = found < 0 ? text.length : found
+    }
+    if (this.#nextQuote < meta.cursor) settleQuoted(cells, text, start, this.#dialect)
     else settlePlain(cells)
-    const goesOn = start === text.length || visit(cells, start, errors.length > 0 ? FAULTS[errors[0].code] : undefined)
-    start = meta.cursor
-    if (!goesOn) parser.abort()
+    this.#start = meta.cursor
+    if (!this.#visit(cells, start, errors.length > 0 ? FAULTS[errors[0].code] : undefined)) this.#parser.abort()
   }
-  const parser = new Papa.Parser({
-    delimiter,
-    newline,
-    quoteChar: quote || NO_QUOTE,
-    escapeChar: dialect.escape,
-    comments: comment,
-    fastMode: false,
-    step,
-  })
-  parser.parse(text, 0, !isEnd)
-  skipComments()
-  return start
+
+  /** The parser passes over comments without saying so. */
+  #skipComments(): void {
+    const { comment, newline } = this.#dialect
+    while (comment !== undefined && this.#text.startsWith(comment, this.#start)) {
+      const end = this.#text.indexOf(newline, this.#start)
+      if (end < 0) return
+      this.#start = end + 1
+    }
+  }
 }
 
 /** Whether a record is a line with nothing on it but white space, or the mark with which DOS tools end a file. */
