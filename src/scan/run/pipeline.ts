@@ -194,7 +194,8 @@ export class Pipeline {
         const buffer = await filter.decode(leaf.column)
         leaves[index] = take(this.#filterMaker, buffer, leaf, selection, plan.group)
       }
-      return { ...filter.survivors(selection), leaves }
+      if (shared.length < this.#planner.columns.length) return { ...filter.survivors(selection), leaves }
+      return { rows: batch.rows, mask: undefined, rowCount: selection.count, leaves }
     } finally {
       filter.release()
     }

@@ -12,19 +12,29 @@ function rank<T>(bits: T, order: u32): T {
   return order === UNSIGNED ? bits ^ top : bits
 }
 
-/** All ones in each lane that is below exactly one of two edges. @inline */
-function between<T>(at: usize, order: u32, low: v128, high: v128): v128 {
+/** All ones in each lane whose rank, plus `shift`, is below `limit`. An unsigned rank is left to the shift. @inline */
+function below<T>(at: usize, isFloat: bool, shift: v128, limit: v128): v128 {
   let lanes = v128.load(at)
-  const top = v128.splat<T>((1 as T) << ((8 * sizeof<T>() - 1) as T))
-  if (order === FLOAT) lanes = v128.xor(lanes, v128.andnot(v128.shr<T>(lanes, 8 * sizeof<T>() - 1), top))
-  else if (order === UNSIGNED) lanes = v128.xor(lanes, top)
-  return v128.xor(v128.lt<T>(lanes, low), v128.lt<T>(lanes, high))
+  if (isFloat) {
+    const signs = v128.shr<T>(lanes, 8 * sizeof<T>() - 1)
+    lanes = v128.xor(lanes, sizeof<T>() === 4 ? i32x4.shr_u(signs, 1) : i64x2.shr_u(signs, 1))
+  }
+  return v128.lt<T>(v128.add<T>(lanes, shift), limit)
 }
 
 /** The same for four values, as 32-bit lanes. @inline */
-function fourBetween<T>(at: usize, order: u32, low: v128, high: v128): v128 {
-  const first = between<T>(at, order, low, high)
-  return sizeof<T>() === 4 ? first : i32x4.shuffle(first, between<T>(at + 16, order, low, high), 0, 2, 4, 6)
+function fourBelow<T>(at: usize, isFloat: bool, shift: v128, limit: v128): v128 {
+  const first = below<T>(at, isFloat, shift, limit)
+  return sizeof<T>() === 4 ? first : i32x4.shuffle(first, below<T>(at + 16, isFloat, shift, limit), 0, 2, 4, 6)
+}
+
+/** The same for sixteen, as bytes. @inline */
+function sixteenBelow<T>(at: usize, isFloat: bool, shift: v128, limit: v128): v128 {
+  const a = fourBelow<T>(at, isFloat, shift, limit)
+  const b = fourBelow<T>(at + 4 * sizeof<T>(), isFloat, shift, limit)
+  const c = fourBelow<T>(at + 8 * sizeof<T>(), isFloat, shift, limit)
+  const d = fourBelow<T>(at + 12 * sizeof<T>(), isFloat, shift, limit)
+  return i8x16.narrow_i16x8_s(i16x8.narrow_i32x4_s(a, b), i16x8.narrow_i32x4_s(c, d))
 }
 
 function testAs<T>(
@@ -38,14 +48,16 @@ function testAs<T>(
 ): void {
   const end = mask + count
   if (ASC_FEATURE_SIMD && edgeCount <= 2) {
-    // A lone edge is paired with the least integer, which nothing is below.
-    const low = v128.splat<T>(load<T>(edges))
-    const high = v128.splat<T>(edgeCount === 2 ? load<T>(edges, sizeof<T>()) : rank<T>(0 as T, UNSIGNED))
+    // A lone edge is paired with the least integer. Moving the lower edge down to that leaves one comparison.
+    const least = rank<T>(0 as T, UNSIGNED)
+    const low = edgeCount === 2 ? load<T>(edges) : least
+    const shift = v128.splat<T>(order === UNSIGNED ? -low : least - low)
+    const limit = v128.splat<T>(load<T>(edges + (edgeCount - 1) * sizeof<T>()) + least - low)
     const flip = i8x16.splat(i8(startsInside ^ (edgeCount & 1)))
-    for (; mask + 8 <= end; mask += 8, values += 8 * sizeof<T>()) {
-      const second = fourBetween<T>(values + 4 * sizeof<T>(), order, low, high)
-      const halves = i16x8.narrow_i32x4_s(fourBetween<T>(values, order, low, high), second)
-      v128.store(mask, v128.xor(v128.and(i8x16.narrow_i16x8_s(halves, halves), i8x16.splat(1)), flip))
+    for (; mask + 16 <= end; mask += 16, values += 16 * sizeof<T>()) {
+      const between =
+        order === FLOAT ? sixteenBelow<T>(values, true, shift, limit) : sixteenBelow<T>(values, false, shift, limit)
+      v128.store(mask, v128.xor(i8x16.abs(between), flip))
     }
   }
   for (; mask < end; mask++, values += sizeof<T>()) {
@@ -78,14 +90,10 @@ export function testNumbers(
 /** Whether `a` is not after `b`, bytewise. @inline */
 function bytesInOrder(a: usize, aLength: u32, b: usize, bLength: u32): bool {
   const shared = min(aLength, bLength)
-  for (let at: u32 = 0; at < shared; at += 8) {
-    const difference = load<u64>(a + at) ^ load<u64>(b + at)
-    if (difference) {
-      const first = at + u32(ctz(difference) >> 3)
-      return select<bool>(load<u8>(a + first) < load<u8>(b + first), aLength <= bLength, first < shared)
-    }
-  }
-  return aLength <= bLength
+  let at: u32 = 0
+  while (at + 8 < shared && load<u64>(a + at) === load<u64>(b + at)) at += 8
+  const first = at + u32(ctz(load<u64>(a + at) ^ load<u64>(b + at)) >> 3)
+  return select<bool>(load<u8>(a + first) < load<u8>(b + first), aLength <= bLength, first < shared)
 }
 
 /** Whether `a` is not above `b`, as little-endian two's complement integers of `width` bytes, at least 8. @inline */
@@ -113,7 +121,19 @@ export function testBytes(
   mask: usize,
   count: u32,
 ): void {
-  for (let i: u32 = 0; i < count; i++) {
+  let i: u32 = 0
+  if (!width && edgeCount > 0 && edgeCount <= 2) {
+    const lowLength = load<u32>(edgeOffsets, 4)
+    const highLength = load<u32>(edgeOffsets, 8) - lowLength
+    for (; i < count; i++) {
+      const length = load<u32>(offsets + (i << 2), 4) - load<u32>(offsets + (i << 2))
+      let isInside = startsInside ^ u32(bytesInOrder(edges, lowLength, data, length))
+      if (edgeCount === 2) isInside ^= u32(bytesInOrder(edges + lowLength, highLength, data, length))
+      store<u8>(mask + i, isInside)
+      data += length
+    }
+  }
+  for (; i < count; i++) {
     const length = width ? width : load<u32>(offsets + (i << 2), 4) - load<u32>(offsets + (i << 2))
     // The search takes the same steps for every value, so none of its branches depends on the answer.
     let passed: u32 = 0
