@@ -1,9 +1,14 @@
 // The order of rows by their values, as engines sort them. It is `order.ts`'s, except that floats compare as numbers.
 import { compareBytes, viewOf } from '../bytes.ts'
+import type { LeafType } from '../schema/types.ts'
 import { readSigned } from './decimal.ts'
 import { fromFloat16 } from './float16.ts'
 import { readInt96 } from './int96.ts'
+import { isOrdered } from './order.ts'
 import { type BinaryVector, bitAt, type LeafVector, type PrimitiveVector, widthOf } from './vector.ts'
+
+/** Whether rows can be sorted by a column of `type`. Rows that happen to have only nulls there give it the null type. */
+export const isSortable = (type: LeafType): boolean => isOrdered(type) || type.kind === 'null'
 
 /** A value's place in its column's order. Bytes are a view of the vector. */
 export type SortKey = number | bigint | Uint8Array

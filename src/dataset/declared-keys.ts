@@ -29,16 +29,16 @@ function parseDeclaration(text: unknown): [position: number, field: Field][] {
   }
 }
 
-/** A file's `stored` fields, with those that its metadata declares and its `partition` has a value for. */
+/** A file's `stored` fields, with those that its metadata declares and that are among the `keys` of its folders. */
 export function withDeclaredKeys(
   stored: readonly Field[],
   metadata: Metadata,
-  partition: ReadonlyMap<string, unknown>,
+  keys: { has(key: string): boolean },
 ): Field[] {
   const fields = [...stored]
   for (const [position, field] of parseDeclaration(metadata.get(DECLARED_KEYS))) {
     const isStored = fields.some(({ name }) => name === field.name)
-    if (!isStored && partition.has(field.name) && isPartitionable(field.type)) fields.splice(position, 0, field)
+    if (!isStored && keys.has(field.name) && isPartitionable(field.type)) fields.splice(position, 0, field)
   }
   return fields
 }

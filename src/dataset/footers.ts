@@ -5,6 +5,7 @@ import { type FieldsInFile, mergeFields } from '../scan/evolution/merge.ts'
 import { firstDifference } from '../schema/difference.ts'
 import type { Field } from '../schema/types.ts'
 import { inheritMetadata } from '../write/metadata.ts'
+import { DECLARED_KEYS, withDeclaredKeys } from './declared-keys.ts'
 import type { Entry } from './entries.ts'
 import { withKeyFields } from './key-types.ts'
 import type { Opener, Pass } from './opener.ts'
@@ -26,19 +27,23 @@ export async function mergeFooters(
   const distinct = new Map<string, FieldsInFile>()
   let shared: Metadata | undefined
   let position = 0
+  let hasDeclaredKeys = false
   for await (const file of opener.open(entries, pass)) {
     const { bindings, footer, firstRows } = file
     const entry = entries[position++]
     checkStoredKeys(file, entry, entry.partition.keys())
     entry.rowCount = firstRows[firstRows.length - 1]
-    const fields = bindings.map(binding => binding.field)
+    const own = bindings.map(binding => binding.field)
+    const fields = withDeclaredKeys(own, footer.metadata, entry.partition)
     const signature = JSON.stringify(fields)
     if (!distinct.has(signature)) distinct.set(signature, { file: entry.name, fields })
+    hasDeclaredKeys ||= fields.length > own.length
     shared ??= new Map(footer.metadata)
     for (const [key, value] of shared) if (!areEqual(value, footer.metadata.get(key))) shared.delete(key)
   }
+  shared?.delete(DECLARED_KEYS)
   const stored = [...distinct.values()]
   const fields = withKeyFields(mergeFields(stored), entries, hidden)
-  const columns = stored.some(each => firstDifference(each.fields, fields) !== undefined)
+  const columns = hasDeclaredKeys || stored.some(each => firstDifference(each.fields, fields) !== undefined)
   return { fields, metadata: inheritMetadata(shared ?? new Map(), { columns, rows: entries.length > 1 }) }
 }

@@ -2,7 +2,7 @@
 import { parseDate, parseInstant, UNIT_NANOSECONDS } from '../column/calendar.ts'
 import { inferSchema } from '../column/infer.ts'
 import { t } from '../schema/builder.ts'
-import type { DataType, Field, TimeUnit } from '../schema/types.ts'
+import { type DataType, type Field, isText, type TimeUnit } from '../schema/types.ts'
 import type { Entry } from './entries.ts'
 
 /** The most digits of a decimal that other programs read. */
@@ -53,7 +53,7 @@ function keyField(name: string, entries: readonly Entry[], stored: Field | undef
   const known = entries.filter(({ partition }) => (partition.get(name) ?? null) !== null)
   const texts = new Set(known.filter(entry => entry.isFromFolders).map(entry => entry.partition.get(name) as string))
   const given = known.filter(entry => !entry.isFromFolders).map(entry => ({ [name]: entry.partition.get(name) }))
-  const spellsNull = texts.has('NULL') || texts.has('')
+  const spellsNull = (texts.has('NULL') || texts.has('')) && !(stored && isText(stored.type))
   if (stored && stored.type.kind !== 'null') {
     return {
       ...stored,

@@ -1,7 +1,6 @@
 // What rows are sorted by.
 import { intersectBits } from '../column/bitmap.ts'
-import { isOrdered } from '../column/order.ts'
-import { compareNullable, type Direction, type SortKey, sortKeysOf } from '../column/sort-key.ts'
+import { compareNullable, type Direction, isSortable, type SortKey, sortKeysOf } from '../column/sort-key.ts'
 import { type Batch, isValid, type LeafVector, type StructVector, type Vector } from '../column/vector.ts'
 import { quote, usage } from '../error.ts'
 import { resolvePath } from '../scan/columns.ts'
@@ -21,7 +20,7 @@ export function leafAt(fields: readonly Field[], path: string): Key['vectorOf'] 
   const refusal = (reason: string): Error => usage(`rows cannot be sorted by ${quote(path)}: ${reason}`)
   const { type } = route[route.length - 1]
   if (route.slice(0, -1).some(field => field.type.kind !== 'struct')) throw refusal('it is not one value in each row')
-  if (!isLeaf(type) || !isOrdered(type)) throw refusal(`the type ${typeName(type)} has no order`)
+  if (!isLeaf(type) || !isSortable(type)) throw refusal(`the type ${typeName(type)} has no order`)
   const [first, ...rest] = route.map((field, i) => (i === 0 ? fields : childFields(route[i - 1].type)).indexOf(field))
   const descend = (parent: Vector, position: number): Vector => {
     const child = (parent as StructVector).children[position]

@@ -1,7 +1,7 @@
 // From a schema and options to the settings of each column.
 import type { SchemaElement, SortingColumn } from '../../thrift/index.ts'
-import { isOrdered } from '../column/order.ts'
 import { routesOf } from '../column/shred.ts'
+import { isSortable } from '../column/sort-key.ts'
 import { encodersOf } from '../encoding/encoders.ts'
 import { quote, usage } from '../error.ts'
 import { checkChoice, suggest } from '../options.ts'
@@ -107,7 +107,7 @@ function sortingColumnOf(paths: ColumnPaths, option: string, order: string | Sor
     nullsFirst = false,
   }: SortOrder = typeof order === 'string' ? { column: order } : order
   const [column] = paths.find(option, path)
-  if (paths.names[column.index] !== path || column.maxRepetitionLevel > 0 || !isOrdered(column.type)) {
+  if (paths.names[column.index] !== path || column.maxRepetitionLevel > 0 || !isSortable(column.type)) {
     throw usage(`rows cannot be sorted by ${quote(path)}: it needs one value in each row, of a type that has an order`)
   }
   return { columnIdx: column.index, descending, nullsFirst }

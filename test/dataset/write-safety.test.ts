@@ -94,7 +94,9 @@ describe('modes', () => {
     fs.symlinkSync(join(other.folder, 'k=a'), join(folder, 'k=c'))
     const before = [contentsOf(folder), contentsOf(other.folder)]
     await expect(writeDataset(folder, rowsOf('a'), { partitionBy, mode: 'overwrite' })).rejects.toThrow('symbolic link')
-    await expect(writeDataset(folder, rowsOf('d', 'c'), { partitionBy, mode: 'append' })).rejects.toThrow('symbolic link')
+    await expect(writeDataset(folder, rowsOf('d', 'c'), { partitionBy, mode: 'append' })).rejects.toThrow(
+      'symbolic link',
+    )
     expect([contentsOf(folder), contentsOf(other.folder)]).toEqual(before)
   })
 

@@ -69,6 +69,8 @@ function keyOf(fields: readonly Field[], key: PartitionKey): Key {
   if (position < 0)
     throw usage(`partitionBy names ${quote(column)}, which is no top-level column${suggest(column, names)}`)
   const { type } = fields[position]
+  // Rows that happen to have only nulls in a column give it this type.
+  if (type.kind === 'null') return { name, column, labelsOf: batch => valueLabels(batch.columns[position]) }
   if (typeof key === 'string') {
     if (!isPartitionable(type)) throw usage(`the ${typeName(type)} column ${quote(column)} cannot name a folder`)
     return { name, column, labelsOf: batch => valueLabels(batch.columns[position]) }
