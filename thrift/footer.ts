@@ -44,7 +44,8 @@ export type PageEncodingStats = ValueOf<typeof PageEncodingStats>
 export const ColumnMetaData = struct({
   type: [1, PhysicalType],
   encodings: [2, list(Encoding)],
-  pathInSchema: [3, list(string)],
+  // Required by the specification, but no reader needs it, and arrow-rs can leave it out.
+  pathInSchema: [3, list(string), '?'],
   codec: [4, CompressionCodec],
   numValues: [5, i64],
   totalUncompressedSize: [6, i64],

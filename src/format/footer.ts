@@ -126,6 +126,11 @@ export class Footer {
     this.#chunkPositions = parsed.rowGroups.map(rowGroup => rowGroup.columns)
   }
 
+  /** Before Arrow 3, the C++ writer compressed version 2 pages, and yet marked them as not compressed. */
+  get compressesAllPages(): boolean {
+    return this.createdBy?.startsWith('parquet-cpp version 1.') ?? false
+  }
+
   /** All that the footer says of a column chunk. Its bounds are views of the footer. */
   chunk(rowGroup: number, column: number): ColumnChunk {
     return this.#parseChunk(ColumnChunk, rowGroup, column)

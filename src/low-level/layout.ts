@@ -17,6 +17,8 @@ export interface ChunkLayout extends ColumnChunk {
   rowGroup: number
   rowCount: number
   codec: CompressionCodec
+  /** Whether the writer is known to compress version 2 pages that it marks as not compressed. */
+  compressesAllPages: boolean
   /** Where its pages are. */
   range: Range
 }
@@ -50,7 +52,8 @@ export class FileLayout {
       const { metaData } = footer.place(rowGroup, columnIndex)
       const stored = footer.chunk(rowGroup, columnIndex) as ColumnChunk & { metaData: ColumnMetaData }
       const rowCount = footer.rowGroups[rowGroup].numRows
-      return { ...stored, column, rowGroup, rowCount, codec: metaData.codec, range: chunkRange(metaData) }
+      const storage = { codec: metaData.codec, compressesAllPages: footer.compressesAllPages }
+      return { ...stored, ...storage, column, rowGroup, rowCount, range: chunkRange(metaData) }
     } catch (error) {
       throw locate(error, { column: column.path.join('.'), rowGroup })
     }

@@ -85,7 +85,7 @@ const copyOut = ({ arena, start, end }: Encoded): Uint8Array => arena.heap.copy(
 /** Checks the CRC of a data or dictionary page of `chunk`, decompresses it, and divides it into levels and values. */
 export async function splitPage(
   { header, body }: Pick<Page, 'header' | 'body'>,
-  { column, codec }: { column: Column; codec: CompressionCodec },
+  { column, codec, compressesAllPages }: { column: Column; codec: CompressionCodec; compressesAllPages?: boolean },
   options: ReadOptions = {},
 ): Promise<PageParts> {
   checkKeys(options, READ_OPTIONS)
@@ -97,7 +97,7 @@ export async function splitPage(
   if (count === undefined) throw usage(`a page of the type ${show(header.type)} has no levels or values`)
   await readKernels.load()
   const decompress = codec === 'UNCOMPRESSED' ? undefined : await decompressorFor(codec)
-  const format = { column, decompress, verifyChecksums: options.verifyChecksums ?? true }
+  const format = { column, decompress, compressesAllPages, verifyChecksums: options.verifyChecksums ?? true }
   return decodeWithin(limits, (arena, budget) => {
     const unpacked = unpackPage(arena, format, header, body)
     if (header.type === 'DICTIONARY_PAGE') {

@@ -60,6 +60,10 @@ export class ChunkReader implements Chunk {
     return this.group.file.verifyChecksums
   }
 
+  get compressesAllPages(): boolean {
+    return this.group.file.footer.compressesAllPages
+  }
+
   /** All that the footer says of the chunk. */
   get metadata(): ColumnChunk {
     try {

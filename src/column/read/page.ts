@@ -3,7 +3,7 @@ import type { Encoding } from '../../../thrift/index.ts'
 import type { Decompress } from '../../codec/decompress.ts'
 import { BitPackedDecoder } from '../../encoding/bit-packed.ts'
 import { type Decoder, type Encoded, Values } from '../../encoding/decoder.ts'
-import { createDecoder } from '../../encoding/decoders.ts'
+import { createDecoder, usesDictionary } from '../../encoding/decoders.ts'
 import { bitWidthOf, endOfPrefixedRuns, HybridDecoder } from '../../encoding/hybrid.ts'
 import { corrupt } from '../../error.ts'
 import type { BarePageHeader } from '../../format/page.ts'
@@ -18,6 +18,8 @@ export interface PageFormat {
   /** Absent if the chunk is not compressed. */
   decompress: Decompress | undefined
   verifyChecksums: boolean
+  /** Whether version 2 pages are compressed even where their headers say not. */
+  compressesAllPages?: boolean
 }
 
 /** A data page, ready to decode. A column has no decoder for levels that are always 0. */
@@ -43,7 +45,7 @@ export function unpackPage(arena: ReadArena, format: PageFormat, header: BarePag
   if (crc !== undefined && format.verifyChecksums && heap.kernels.crc32(start, body.length) !== (crc | 0)) {
     throw corrupt('a page is damaged: its CRC checksum does not match')
   }
-  if (format.decompress && isCompressed && body.length > levels) {
+  if (format.decompress && (isCompressed || format.compressesAllPages) && body.length > levels) {
     start = arena.allocate(size)
     if (levels > 0) heap.u8.copyWithin(start, stored.pointer, stored.pointer + levels)
     format.decompress(heap, stored.pointer + levels, body.length - levels, start + levels, size - levels)
@@ -131,8 +133,9 @@ export function valueDecoder(column: Column, encoding: Encoding, page: Encoded):
 
 /** Decodes an unpacked dictionary page into `arena`. */
 export function decodeDictionaryPage(arena: ReadArena, page: Encoded, column: Column, header: BarePageHeader): Values {
-  const { encoding, numValues = 0 } = header.dictionaryPageHeader ?? {}
-  if (encoding !== 'PLAIN' && encoding !== 'PLAIN_DICTIONARY') {
+  const { encoding = 'PLAIN', numValues = 0 } = header.dictionaryPageHeader ?? {}
+  // A writer may name the encoding of the data pages here. The entries are PLAIN all the same.
+  if (encoding !== 'PLAIN' && !usesDictionary(encoding)) {
     throw corrupt(`the dictionary page has the encoding ${encoding}`)
   }
   const leastBytes = column.physicalType === 'BOOLEAN' ? 1 / 8 : page.width || 4
