@@ -2,16 +2,8 @@ import { crc32 } from 'node:zlib'
 import { describe, expect, test } from 'vitest'
 import { encode, schema, t } from '../../src/index.ts'
 import * as low from '../../src/low-level.ts'
+import { collect, failure } from '../read/support.ts'
 import { group, handmade, leaf, oneColumn, plain, sparse } from '../support/handmade.ts'
-
-const failure = (code: string, message: RegExp) =>
-  expect.objectContaining({ name: 'ParquetError', code, message: expect.stringMatching(message) })
-
-async function collect<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
-  const all: Item[] = []
-  for await (const item of items) all.push(item)
-  return all
-}
 
 const tags = group(
   'tags',
