@@ -16,9 +16,34 @@ const browserHost = {
   },
 }
 
+/** A browser's worker starts from text, where no package can be imported. It is never given a job that needs one. */
+const noPackages = {
+  name: 'no-packages',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^[^./]|generated\/\w+-js\.ts$/ }, ({ path }) => ({ path, namespace: 'absent' }))
+    bundler.onLoad({ filter: /./, namespace: 'absent' }, () => ({ contents: 'module.exports = {}' }))
+  },
+}
+
+const common = { bundle: true, format: 'esm', target: 'es2022' }
+
+async function workerScript() {
+  const plugins = [browserHost, noPackages]
+  const define = { WORKER_SCRIPT: '""' }
+  const result = await build({
+    ...common,
+    entryPoints: ['./src/worker.ts'],
+    plugins,
+    define,
+    minify: true,
+    write: false,
+  })
+  return result.outputFiles[0].text
+}
+
 function entryPoints(condition) {
   const outputs = Object.values(manifest.exports).flatMap(entry => entry[condition] ?? [])
-  if (condition === 'node') outputs.push(...Object.values(manifest.bin ?? {}))
+  if (condition === 'node') outputs.push('worker.js', ...Object.values(manifest.bin ?? {}))
   return outputs.map(output => {
     const out = basename(output, '.js')
     return { out, in: [`src/${out}.ts`, `src/${out}/index.ts`].find(existsSync) }
@@ -36,10 +61,9 @@ for (const [platform, condition, plugins] of [
     outdir,
     platform,
     plugins,
-    bundle: true,
+    ...common,
     splitting: true,
-    format: 'esm',
-    target: 'es2022',
+    define: platform === 'browser' ? { WORKER_SCRIPT: JSON.stringify(await workerScript()) } : {},
     packages: 'external',
     chunkNames: 'chunks/[name]-[hash]',
   })

@@ -48,3 +48,6 @@ export function checkInteger(name: string, value: unknown, least = 0, most = Num
   const range = Number.isFinite(most) ? `from ${least} to ${most}` : `of at least ${least}`
   throw usage(`${name} must be a whole number ${range}, not ${show(value)}`)
 }
+
+/** The largest `threads` option. */
+export const MOST_THREADS = 256

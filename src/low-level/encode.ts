@@ -24,7 +24,7 @@ import { isAtHand, piecesAtHand } from '../write/input.ts'
 import { Intake } from '../write/intake.ts'
 import { CODECS, checkWriteOptions, type WriteOptions } from '../write/options.ts'
 import { planWrite } from '../write/plan.ts'
-import { type EncodedRowGroup, encodeBatches, loadCompressors } from '../write/row-group.ts'
+import { type EncodedRowGroup, loadEncoder } from '../write/row-group.ts'
 import type { WriterOptions } from '../write/writer.ts'
 import { checkBytes } from './job.ts'
 
@@ -181,10 +181,10 @@ export async function encodeRowGroup<S extends Shapes = Shapes>(
   if (!isAtHand(data)) throw usage(`a row group is made from an array or a batch, not ${show(data)}`)
   await loadExtensions(options.schema.fields)
   const plan = planWrite(options.schema.fields, options)
-  const compressors = await loadCompressors(plan.columns)
+  const encoder = await loadEncoder(plan, options.threads)
   const batches = new Intake(plan).accept(piecesAtHand(data, plan.fields), 0).map(({ batch }) => batch)
   if (batches.every(batch => batch.rowCount === 0)) throw usage('a row group needs at least one row')
-  return encodeBatches(plan, batches, compressors)
+  return encoder.encode(batches)
 }
 
 /** Encodes the values of one top-level field as a chunk for each of its leaf columns. */

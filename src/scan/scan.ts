@@ -1,13 +1,17 @@
 import type { BatchSource } from '../column/batch-source.ts'
+import { tag } from '../column/tagged.ts'
 import { checkValueOptions } from '../column/values/index.ts'
 import type { Batch } from '../column/vector.ts'
 import { show, usage } from '../error.ts'
 import type { Metadata } from '../format/metadata.ts'
 import { nextTurn } from '../io/turn.node.ts'
 import { readKernels } from '../kernels/read.ts'
-import { checkChoice, checkInteger, checkKeys } from '../options.ts'
+import { checkChoice, checkInteger, checkKeys, MOST_THREADS } from '../options.ts'
 import type { Row, Shapes, ValueOptions, Where } from '../schema/row-types.ts'
 import { Schema } from '../schema/schema.ts'
+import type { Json } from '../schema/tagged.ts'
+import type { DivisionOptions } from '../split/divide.ts'
+import type { Split } from '../split/split.ts'
 import { selectColumns } from './columns.ts'
 import type { Explanation } from './explain/explanation.ts'
 import { type Condition, parseWhere } from './predicate/parse.ts'
@@ -32,6 +36,8 @@ export interface ScanOptions<
   limit?: number
   /** Other forms of values than the exact ones. */
   values?: Values
+  /** How many worker threads decode. The result is the same. Default: 1, which is this thread. */
+  threads?: number
   /** With false, no statistics or indexes are used. The result is the same, unless a file's are wrong. */
   prune?: boolean
   /** With true, each of `batches()` is good only until the next is asked for. That saves time. */
@@ -42,7 +48,24 @@ export interface ScanOptions<
   signal?: AbortSignal
 }
 
-const SCAN_OPTIONS = ['columns', 'where', 'offset', 'limit', 'values', 'prune', 'reuseBuffers', 'onProgress', 'signal']
+/** A scan's options as JSON, for its splits. */
+export interface ScanDescription extends Pick<ScanOptions, 'columns' | 'values' | 'prune'> {
+  /** With its literals tagged. */
+  where?: Json
+}
+
+const SCAN_OPTIONS = [
+  'columns',
+  'where',
+  'offset',
+  'limit',
+  'values',
+  'threads',
+  'prune',
+  'reuseBuffers',
+  'onProgress',
+  'signal',
+]
 
 /** A run over bytes in memory never waits, so with a signal it pauses this often, in milliseconds, to let it fire. */
 const PAUSE_INTERVAL = 50
@@ -51,6 +74,7 @@ function checkOptions(options: ScanOptions): void {
   checkKeys(options, SCAN_OPTIONS, 'scan option')
   checkInteger('offset', options.offset)
   checkInteger('limit', options.limit)
+  checkInteger('threads', options.threads, 1, MOST_THREADS)
   checkValueOptions(options.values ?? {})
   checkChoice('prune', options.prune, [true, false])
   checkChoice('reuseBuffers', options.reuseBuffers, [true, false])
@@ -76,6 +100,7 @@ export class Scan<Result = Row> implements BatchSource, AsyncIterable<Result> {
   readonly #table: Table
   readonly #options: ScanOptions
   readonly #condition: Condition
+  readonly #description: ScanDescription
 
   /** @internal */
   constructor(table: Table, options: ScanOptions = {}) {
@@ -86,6 +111,8 @@ export class Scan<Result = Row> implements BatchSource, AsyncIterable<Result> {
     this.#table = table
     this.#options = { ...options, values: { ...options.values } }
     this.#condition = parseWhere(all, options.where)
+    const { columns, where, values, prune } = this.#options
+    this.#description = { columns: columns && [...columns], where: where && tag(where), values, prune }
     this.schema = fields === all ? table.schema : new Schema(fields)
     this.metadata = table.metadata
     this.changes = {
@@ -140,6 +167,19 @@ export class Scan<Result = Row> implements BatchSource, AsyncIterable<Result> {
     return explain(this.#table, this.#query({}), this.#quota())
   }
 
+  /** Parts of the scan as plain JSON, for `openSplit` in any process. Their results, in order, are exactly the scan's. */
+  async splits(options: DivisionOptions = {}): Promise<Split[]> {
+    const { splitsOf } = await import('../split/divide.ts')
+    return splitsOf(this.#table, this.#query({}), this.#quota(), this.#description, options)
+  }
+
+  async #read(query: Query): Promise<AsyncGenerator<Batch | undefined>> {
+    const { threads = 1 } = this.#options
+    if (threads === 1) return readTable(this.#table, query, this.#quota())
+    const { readInThreads } = await import('../threads/scan.ts')
+    return readInThreads(this.#table, query, this.#quota(), this.#description, threads)
+  }
+
   #quota(): Quota {
     return { skip: this.#options.offset ?? 0, take: this.#options.limit ?? Number.POSITIVE_INFINITY }
   }
@@ -168,7 +208,7 @@ export class Scan<Result = Row> implements BatchSource, AsyncIterable<Result> {
     signal?.throwIfAborted()
     await readKernels.load()
     let pausedAt = Date.now()
-    for await (const batch of readTable(this.#table, query, this.#quota())) {
+    for await (const batch of await this.#read(query)) {
       if (signal && Date.now() - pausedAt > PAUSE_INTERVAL) {
         await nextTurn()
         pausedAt = Date.now()

@@ -1,5 +1,4 @@
 import { concatBytes } from '../bytes.ts'
-import type { Compress } from '../codec/compress.ts'
 import { copyBatch } from '../column/concat.ts'
 import { byteLengthOf } from '../column/size.ts'
 import { sliceBatch } from '../column/slice.ts'
@@ -10,7 +9,7 @@ import { type Accepted, Intake } from './intake.ts'
 import { FileLayout } from './layout.ts'
 import type { WritePlan } from './plan.ts'
 import { RowBuffer } from './row-buffer.ts'
-import { type EncodedRowGroup, encodeBatches } from './row-group.ts'
+import type { EncodedRowGroup, RowGroupEncoder } from './row-group.ts'
 
 /** What a finished file holds. */
 export interface WriteSummary {
@@ -34,22 +33,25 @@ function* coalesce(parts: readonly Uint8Array[]): Generator<Uint8Array> {
 export class FileWriter {
   readonly plan: WritePlan
   readonly #sink: Sink
-  readonly #compressors: readonly Compress[]
+  readonly #encoder: RowGroupEncoder
+  /** Row groups that other threads are encoding, in order. */
+  readonly #encoding: { rowGroup: Promise<EncodedRowGroup>; byteCount: number }[] = []
+  #rowCount = 0
   readonly #layout: FileLayout
   readonly #buffer: RowBuffer
   readonly #intake: Intake
 
-  constructor(sink: Sink, plan: WritePlan, compressors: readonly Compress[]) {
+  constructor(sink: Sink, plan: WritePlan, encoder: RowGroupEncoder) {
     this.plan = plan
     this.#sink = sink
     this.#intake = new Intake(plan)
-    this.#compressors = compressors
+    this.#encoder = encoder
     this.#layout = new FileLayout(plan.elements)
     this.#buffer = new RowBuffer(plan.rowGroupRows, plan.rowGroupBytes)
   }
 
   get rowCount(): number {
-    return this.#layout.rowCount + this.#buffer.rowCount
+    return this.#rowCount + this.#buffer.rowCount
   }
 
   get bytesWritten(): number {
@@ -57,7 +59,7 @@ export class FileWriter {
   }
 
   get bytesBuffered(): number {
-    return this.#buffer.byteCount
+    return this.#encoding.reduce((sum, { byteCount }) => sum + byteCount, this.#buffer.byteCount)
   }
 
   /** Converts and checks the pieces that are to be added next: all of them, or it throws and nothing has changed. */
@@ -73,7 +75,7 @@ export class FileWriter {
       // A copy also sheds the unused entries of a dictionary that is far larger than the rows.
       const needsCopy = (isBorrowed && !fills) || byteLengthOf(part) > 2 * bytes + SMALL_PART
       this.#buffer.push(needsCopy ? copyBatch(part) : part, bytes)
-      if (fills) await this.#writeBuffer()
+      if (fills) await this.#writeBuffer(this.#encoder.lead)
       start = end
     }
   }
@@ -81,12 +83,13 @@ export class FileWriter {
   /** Ends the row group. An order holds within row groups, so the next row may start it anew. */
   async flush(): Promise<void> {
     this.#intake.restartOrder()
-    await this.#writeBuffer()
+    await this.#writeBuffer(0)
   }
 
   /** Ends the row group, and adds one that is already encoded for this schema. */
   async addRowGroup(rowGroup: EncodedRowGroup): Promise<void> {
     await this.flush()
+    this.#rowCount += rowGroup.rowCount
     if (rowGroup.rowCount > 0) await this.#send(this.#layout.addRowGroup(rowGroup))
   }
 
@@ -101,11 +104,22 @@ export class FileWriter {
   /** Lets go of the rows that are waiting. */
   discard(): void {
     this.#buffer.take()
+    this.#encoding.length = 0
   }
 
-  async #writeBuffer(): Promise<void> {
-    if (this.#buffer.rowCount === 0) return
-    await this.#send(this.#layout.addRowGroup(encodeBatches(this.plan, this.#buffer.take(), this.#compressors)))
+  /** Starts encoding the buffered rows, and writes row groups until only `lead` are still being encoded. */
+  async #writeBuffer(lead: number): Promise<void> {
+    const { rowCount, byteCount } = this.#buffer
+    if (rowCount > 0) {
+      const rowGroup = Promise.resolve(this.#encoder.encode(this.#buffer.take()))
+      // Its failure is met when its turn comes.
+      rowGroup.catch(() => {})
+      this.#encoding.push({ rowGroup, byteCount })
+      this.#rowCount += rowCount
+    }
+    for (const { rowGroup } of this.#encoding.splice(0, this.#encoding.length - lead)) {
+      await this.#send(this.#layout.addRowGroup(await rowGroup))
+    }
   }
 
   async #send(parts: readonly Uint8Array[]): Promise<void> {

@@ -1,7 +1,7 @@
 import type { CompressionCodec } from '../../thrift/index.ts'
 import { show, usage } from '../error.ts'
 import { isPlainObject } from '../objects.ts'
-import { checkChoice, checkInteger, checkKeys } from '../options.ts'
+import { checkChoice, checkInteger, checkKeys, MOST_THREADS } from '../options.ts'
 import type { Shapes } from '../schema/row-types.ts'
 import type { Schema } from '../schema/schema.ts'
 import type { OrderOptions, SortOrder } from '../sort/index.ts'
@@ -71,6 +71,8 @@ export interface WriteOptions<S extends Shapes = Shapes> extends OrderOptions {
   sortingColumns?: readonly (string | SortOrder)[]
   /** Key-value pairs, added to those of a scan. A value of `undefined` removes the scan's. */
   metadata?: MetadataInput
+  /** How many worker threads encode the columns. Default: 1, which is this thread. */
+  threads?: number
   signal?: AbortSignal
 }
 
@@ -165,6 +167,7 @@ export function checkWriteOptions(options: WriteOptions, more: Record<string, Ch
     bloomFilters: expecting('an array of column names', names => Array.isArray(names) && names.every(isName)),
     sortingColumns: expecting('an array of columns', Array.isArray),
     metadata: later,
+    threads: upTo(MOST_THREADS),
     signal: expecting('an AbortSignal', signal => typeof Object(signal).throwIfAborted === 'function'),
   })
   const columnChecks = { ...shared, encoding: later }

@@ -1,6 +1,6 @@
 import type { SortingColumn } from '../../thrift/index.ts'
 import { type Compress, loadCompressor } from '../codec/compress.ts'
-import type { Batch } from '../column/vector.ts'
+import type { Batch, Vector } from '../column/vector.ts'
 import { locate } from '../error.ts'
 import { writeKernels } from '../kernels/write.ts'
 import type { Field } from '../schema/types.ts'
@@ -32,21 +32,42 @@ export async function loadCompressors(columns: readonly ChunkSettings[]): Promis
   return compressors
 }
 
-/** Encodes batches that conform to the plan, and hold at least one row, as one row group. */
-export function encodeBatches(
-  plan: WritePlan,
-  batches: readonly Batch[],
-  compressors: readonly Compress[],
-): EncodedRowGroup {
-  const chunks = plan.columns.map((settings, i) => {
-    const vectors = batches.map(batch => batch.columns[settings.route[0].position])
-    try {
-      return encodeChunk(settings, vectors, compressors[i])
-    } catch (error) {
-      throw locate(error, { column: settings.name })
-    }
-  })
-  const rowCount = batches.reduce((sum, batch) => sum + batch.rowCount, 0)
-  const sortingColumns = plan.sortingColumns.length > 0 ? plan.sortingColumns : undefined
-  return { fields: plan.fields, rowCount, chunks, sortingColumns }
+/** Encodes one leaf column, given the vectors of the top-level column that holds it. */
+export function encodeColumn(settings: ChunkSettings, vectors: readonly Vector[], compress: Compress): EncodedChunk {
+  try {
+    return encodeChunk(settings, vectors, compress)
+  } catch (error) {
+    throw locate(error, { column: settings.name })
+  }
+}
+
+/** Encodes batches that conform to a plan, and hold at least one row, as one row group. */
+export interface RowGroupEncoder {
+  /** The batches may change as soon as this returns, even if it returns a promise. */
+  encode(batches: readonly Batch[]): EncodedRowGroup | Promise<EncodedRowGroup>
+  /** How many row groups it can work on while the caller gathers the next. */
+  lead: number
+}
+
+/** The encoder for `plan`: on this thread, or on several. */
+export async function loadEncoder(plan: WritePlan, threads = 1): Promise<RowGroupEncoder> {
+  // Loading the compressors also checks their levels, which is better done now than in a worker.
+  const compressors = await loadCompressors(plan.columns)
+  const threaded = threads > 1 ? await (await import('../threads/encode.ts')).threadedEncoder(plan, threads) : undefined
+  const rowGroup = (rowCount: number, chunks: EncodedChunk[]): EncodedRowGroup => {
+    const sortingColumns = plan.sortingColumns.length > 0 ? plan.sortingColumns : undefined
+    return { fields: plan.fields, rowCount, chunks, sortingColumns }
+  }
+  return {
+    lead: threaded ? 1 : 0,
+    encode(batches) {
+      const rowCount = batches.reduce((sum, batch) => sum + batch.rowCount, 0)
+      if (threaded) return threaded(batches).then(chunks => rowGroup(rowCount, chunks))
+      const vectorsOf = ({ route }: ChunkSettings): Vector[] => batches.map(batch => batch.columns[route[0].position])
+      return rowGroup(
+        rowCount,
+        plan.columns.map((each, i) => encodeColumn(each, vectorsOf(each), compressors[i])),
+      )
+    },
+  }
 }

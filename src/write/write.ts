@@ -17,7 +17,7 @@ import { validBatches } from './intake.ts'
 import { addMetadata, inheritMetadata } from './metadata.ts'
 import { checkWriteOptions, orderChecks, reorders, type WriteOptions } from './options.ts'
 import { planWrite, rowGroupLimits } from './plan.ts'
-import { loadCompressors } from './row-group.ts'
+import { loadEncoder } from './row-group.ts'
 import { withOutcome } from './writer.ts'
 
 const MILLISECONDS_BETWEEN_PAUSES = 50
@@ -65,7 +65,7 @@ async function pour(sink: Sink, data: unknown, options: WriteOptions): Promise<(
     const metadata = addMetadata(inherited, options.metadata)
     await loadExtensions(schema.fields)
     const plan = planWrite(schema.fields, options)
-    const file = new FileWriter(sink, plan, await loadCompressors(plan.columns))
+    const file = new FileWriter(sink, plan, await loadEncoder(plan, options.threads))
     if (reorders(options)) {
       const reorder = (await import('../sort/index.ts')).planOrder(plan.fields, options)
       for await (const batch of reorder(validBatches(plan, head, pieces))) await file.add({ batch, isBorrowed: false })

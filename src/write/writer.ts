@@ -17,7 +17,7 @@ import type { Accepted } from './intake.ts'
 import { addMetadata, type MetadataInput } from './metadata.ts'
 import { checkWriteOptions, type WriteOptions } from './options.ts'
 import { planWrite } from './plan.ts'
-import { type EncodedRowGroup, loadCompressors } from './row-group.ts'
+import { type EncodedRowGroup, loadEncoder } from './row-group.ts'
 
 /** The options of `createWriter`, which cannot infer a schema. */
 export type WriterOptions<S extends Shapes = Shapes> = Omit<WriteOptions<S>, Exclude<keyof OrderOptions, 'signal'>> & {
@@ -163,9 +163,9 @@ export async function openWriter<S extends Shapes>(
   const metadata = addMetadata(new Map(), options.metadata)
   await loadExtensions(options.schema.fields)
   const plan = planWrite(options.schema.fields, options)
-  const compressors = await loadCompressors(plan.columns)
+  const encoder = await loadEncoder(plan, options.threads)
   const opened = await openSink(sink, sinkOptions)
-  return new Writer(opened, new FileWriter(opened, plan, compressors), metadata, options)
+  return new Writer(opened, new FileWriter(opened, plan, encoder), metadata, options)
 }
 
 /** Opens a writer. A path keeps its old contents until `close`. */

@@ -2,6 +2,7 @@
 
 import { hasByteKeys, isOrdered } from '../../column/order.ts'
 import { locate, quote, show, usage } from '../../error.ts'
+import { isTypedArray } from '../../objects.ts'
 import { suggest } from '../../options.ts'
 import { extensionOf } from '../../schema/extensions.ts'
 import { type Field, isLeaf, type LeafType, typeName } from '../../schema/types.ts'
@@ -77,7 +78,7 @@ function parseComparison({ type }: Field, name: string, operand: unknown): Compa
     throw usage(`${operator} does not apply to ${typeName(type)}`)
   }
   if (operator !== 'in') return { operator, literals: [parseLiteral(type, operator, operand)] }
-  if (typeof operand !== 'object' || operand === null || !(Symbol.iterator in operand)) {
+  if (!Array.isArray(operand) && !(operand instanceof Set) && !isTypedArray(operand)) {
     throw usage(`in takes an array, not ${show(operand)}`)
   }
   return { operator, literals: Array.from(operand as Iterable<unknown>, value => parseLiteral(type, operator, value)) }

@@ -141,9 +141,9 @@ export class Pipeline {
       }
       const filterColumns = new Set(testsOf(plan.filter).flatMap(columnsOf))
       const chunks = [...new Set([...filterColumns, ...columns])].map(column => group.chunk(column))
-      const { batchRows, windowRows, rowBytes } = estimateSizes(chunks, group.rowCount, this.#batchBytes)
+      const { batchRows, windowRows, rowBytes } = estimateSizes(chunks, group.rowCount, this.#planner.batchBytes)
       const capped = (rows: number): number => (filterColumns.size > 0 ? Math.min(rows, look) : rows)
-      const cut = cutBatches(plan, () => capped(Math.min(batchRows, slice.batchRows ?? batchRows)), this.#query.isCount)
+      const cut = cutBatches(plan, () => capped(slice.batchRows ?? batchRows), this.#query.isCount)
       const end = possible[possible.length - 1].end
       for (const batches of gatherWindows(cut, () => capped(windowRows))) {
         const [all, uncertain] = [rowsOf(batches), rowsOf(batches.filter(batch => !batch.isCertain))]
@@ -228,13 +228,8 @@ export class Pipeline {
     }
   }
 
-  get #batchBytes(): number {
-    const { batchBytes, rowBytes } = this.#planner.file.limits
-    return Math.min(batchBytes, rowBytes)
-  }
-
   #allowance(rowCount: number): number {
-    return rowCount === 1 ? this.#planner.file.limits.rowBytes : this.#batchBytes
+    return rowCount === 1 ? this.#planner.file.limits.rowBytes : this.#planner.batchBytes
   }
 }
 

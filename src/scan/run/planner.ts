@@ -3,7 +3,8 @@ import { Fetcher } from '../../io/fetcher.ts'
 import { mapAhead } from '../../io/read-ahead.ts'
 import { type ReadHeap, readKernels } from '../../kernels/read.ts'
 import type { Column } from '../../schema/tree.ts'
-import { bindCondition, type Filter } from '../predicate/filter.ts'
+import { bindCondition, columnsOf, type Filter } from '../predicate/filter.ts'
+import { testsOf } from '../predicate/logic.ts'
 import { Plan } from '../prune/plan.ts'
 import { RowGroupReader } from '../row-group.ts'
 import type { StoredFile } from '../stored-file.ts'
@@ -42,6 +43,21 @@ export class Planner {
     this.columns = this.projection.leaves.map(leaf => leaf.column)
     this.#filter = bindCondition(query.condition, file)
     query.signal?.addEventListener('abort', this.#onAbort)
+  }
+
+  /** The most that a batch of several rows may decode to. */
+  get batchBytes(): number {
+    return Math.min(this.file.limits.batchBytes, this.file.limits.rowBytes)
+  }
+
+  /** The columns of the filter and of the projection. */
+  get allColumns(): Column[] {
+    return [...new Set([...testsOf(this.#filter).flatMap(columnsOf), ...this.columns])]
+  }
+
+  /** Those of `slices` that statistics do not rule out. */
+  *candidates(slices: readonly Slice[]): Generator<Slice> {
+    for (const [, slice] of this.#byStatistics(slices, false)) yield slice
   }
 
   /** The plan of each of `slices`, in order. Those that statistics rule out come only if `withSkipped`. */

@@ -28,7 +28,7 @@ export interface Query extends VectorOptions {
 /** Some rows of a row group. */
 export interface Slice extends Range {
   rowGroup: number
-  /** A cap on the rows in a batch, where rows have turned out far larger than the footer suggested. */
+  /** The rows in a batch, where not the estimate: rows have turned out larger, or threads must cut alike. */
   batchRows?: number
 }
 

@@ -1,0 +1,87 @@
+// A part of a scan as plain JSON, which any thread or process can run.
+import { tag, untag } from '../column/tagged.ts'
+import { usage } from '../error.ts'
+import type { SourceReference } from '../io/byte-source.ts'
+import type { Limits } from '../limits.ts'
+import { checkInteger } from '../options.ts'
+import { bindFile } from '../scan/evolution/bind.ts'
+import { constantOf } from '../scan/evolution/constant.ts'
+import type { Slice } from '../scan/run/query.ts'
+import { Scan, type ScanDescription, type ScanOptions } from '../scan/scan.ts'
+import type { StoredFile } from '../scan/stored-file.ts'
+import { loadExtensions } from '../schema/extensions.ts'
+import { Schema, type SchemaJson } from '../schema/schema.ts'
+import type { Json } from '../schema/tagged.ts'
+
+/** All of a split but its source. */
+export interface SplitQuery extends ScanDescription {
+  /** The rows to read: for each row group, from `start` up to `end`, counted from the row group's own start. */
+  rowGroups: Slice[]
+  /** The schema that the file is read as, if that is not its own. */
+  schema?: SchemaJson
+  /** The columns that have one value in the whole file, such as partition keys; tagged. */
+  constants?: Json
+  offset?: number
+  limit?: number
+  limits: Limits
+  verifyChecksums: boolean
+}
+
+/** A part of a scan. It survives `JSON.stringify`, and `openSplit` runs it. */
+export interface Split extends SplitQuery {
+  /** The path or URL, query string included, and the version of the file that the split was made for. */
+  source: SourceReference
+}
+
+/** What every split of `file` has in common. */
+export function describeFile(
+  file: StoredFile,
+): Pick<SplitQuery, 'schema' | 'constants' | 'limits' | 'verifyChecksums'> {
+  const { bindings, tree, limits, verifyChecksums } = file
+  const isAsStored =
+    bindings.length === tree.nodes.length && bindings.every(({ field }, i) => field === tree.nodes[i].field)
+  if (isAsStored) return { limits, verifyChecksums }
+  const constants = bindings.flatMap(({ field, constant }) => (constant ? [[field.name, constant.value]] : []))
+  const schema = new Schema(bindings.map(binding => binding.field)).toJSON()
+  return { schema, constants: tag(Object.fromEntries(constants)), limits, verifyChecksums }
+}
+
+async function bindAsSplit(file: StoredFile, split: SplitQuery): Promise<StoredFile> {
+  if (!split.schema) return file
+  const { fields } = Schema.fromJSON(split.schema)
+  await loadExtensions(fields)
+  const values = new Map(Object.entries(untag(split.constants ?? {}) as object))
+  const constants = fields.filter(({ name }) => values.has(name))
+  return bindFile(
+    file,
+    fields,
+    new Map(constants.map(field => [field.name, constantOf(field, values.get(field.name))])),
+  )
+}
+
+function checkSlices({ footer }: StoredFile, slices: Slice[]): void {
+  if (!Array.isArray(slices)) throw usage('this is not a split: it has no rowGroups')
+  for (const slice of slices) {
+    const { rowGroup = -1, start = -1, end = -1, batchRows } = slice ?? {}
+    checkInteger("a split's rowGroup", rowGroup, 0, footer.rowGroups.length - 1)
+    checkInteger("a split's end", end, 0, footer.rowGroups[rowGroup].numRows)
+    checkInteger("a split's start", start, 0, end)
+    checkInteger("a split's batchRows", batchRows, 1)
+  }
+}
+
+/** The scan that `split` describes, on its file, which is bound as it is stored. */
+export async function scanOfSplit(stored: StoredFile, split: SplitQuery, options: ScanOptions): Promise<Scan> {
+  const { rowGroups: slices, columns, where, offset, limit, values, prune } = split
+  checkSlices(stored, slices)
+  const file = await bindAsSplit(stored, split)
+  const table = {
+    schema: new Schema(file.bindings.map(binding => binding.field)),
+    metadata: new Map(),
+    rowCount: undefined,
+    limits: file.limits,
+    parts: () => [{ file, slices }],
+  }
+  const query = { columns, where: untag(where) as ScanOptions['where'], offset, limit, values, prune }
+  return new Scan(table, { ...query, ...options })
+}

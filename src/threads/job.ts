@@ -1,0 +1,78 @@
+import { type FromWorker, receiveError, sendError, type ToWorker } from './messages.ts'
+
+/** Reads for a job. The bytes are handed over to the worker, so they must fill a buffer of their own. */
+export type JobReader = (offset: number, length: number, signal: AbortSignal) => Promise<Uint8Array<ArrayBuffer>>
+
+/** What a job needs of its worker. */
+export interface JobLine {
+  post(message: ToWorker, transfer?: ArrayBuffer[]): void
+  /** Settles as `arrival` does, and keeps the process alive until then. */
+  waitFor(arrival: Promise<void>): Promise<void>
+  /** Forgets a job that will get no more messages. */
+  forget(id: number): void
+}
+
+/** A job under way in a worker, as the thread that started it sees it: the items that it has made and will make. */
+export class Job<Item = unknown> {
+  readonly #id: number
+  readonly #line: JobLine
+  readonly #read: JobReader | undefined
+  readonly #controller = new AbortController()
+  readonly #items: { item: unknown; weight: number }[] = []
+  #end: { error?: unknown } | undefined
+  #wake = (): void => {}
+
+  constructor(id: number, line: JobLine, read: JobReader | undefined) {
+    this.#id = id
+    this.#line = line
+    this.#read = read
+  }
+
+  /** The next item; undefined after the last. A failure comes after the items that preceded it. */
+  async next(): Promise<Item | undefined> {
+    while (this.#items.length === 0 && !this.#end) {
+      await this.#line.waitFor(
+        new Promise(resolve => {
+          this.#wake = resolve
+        }),
+      )
+    }
+    const first = this.#items.shift()
+    if (first && !this.#end) this.#line.post({ id: this.#id, kind: 'taken', weight: first.weight })
+    if (!first && this.#end && 'error' in this.#end) throw this.#end.error
+    return first?.item as Item | undefined
+  }
+
+  /** Stops the job and drops its items. A `next` that is waiting rejects with `reason`. */
+  cancel(reason?: unknown): void {
+    if (!this.#end) this.#line.post({ id: this.#id, kind: 'cancel' })
+    this.#items.length = 0
+    this.finish({ error: reason })
+  }
+
+  /** Takes a message from the worker. */
+  receive(message: FromWorker): void {
+    if (message.kind === 'item') this.#items.push(message)
+    else if (message.kind === 'done') this.finish({})
+    else if (message.kind === 'failed') this.finish({ error: receiveError(message.error) })
+    else if (message.kind === 'read') this.#serve(message)
+    this.#wake()
+  }
+
+  /** Ends the job, with an error or without. */
+  finish(end: { error?: unknown }): void {
+    this.#end = end
+    this.#controller.abort()
+    this.#line.forget(this.#id)
+    this.#wake()
+  }
+
+  async #serve({ id, readId, offset, length }: Extract<FromWorker, { kind: 'read' }>): Promise<void> {
+    try {
+      const bytes = await (this.#read as JobReader)(offset, length, this.#controller.signal)
+      if (!this.#end) this.#line.post({ id, kind: 'bytes', readId, bytes }, [bytes.buffer])
+    } catch (error) {
+      if (!this.#end) this.#line.post({ id, kind: 'readFailed', readId, error: sendError(error) })
+    }
+  }
+}

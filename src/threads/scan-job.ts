@@ -1,0 +1,51 @@
+// In a worker: running a split, on a source that the other thread reads.
+import type { Batch } from '../column/vector.ts'
+import { type OpenSource, TAIL_BYTES } from '../io/byte-source.ts'
+import { openStoredFile, type StoredFile } from '../scan/stored-file.ts'
+import { type SplitQuery, scanOfSplit } from '../split/split.ts'
+import type { JobContext } from './messages.ts'
+
+/** A split, with what is known of its source. Equal `id`s are the same open file. */
+export interface ScanJob {
+  source: Pick<OpenSource, 'name' | 'size' | 'mergeGap'> & { id: number }
+  query: SplitQuery
+  isCount: boolean
+}
+
+/** A batch, if there is one more, and how many pages were decompressed since the last item. */
+export interface ScanItem {
+  batch?: Batch
+  pages: number
+}
+
+/** The files of the last few jobs, so that the splits of one file parse its footer once. */
+const recent = new Map<number, StoredFile>()
+const MOST_RECENT = 4
+
+async function openFile(
+  { source: { id, ...known }, query }: ScanJob,
+  { read, signal }: JobContext,
+): Promise<StoredFile> {
+  let file = recent.get(id)
+  if (!file) {
+    const length = Math.min(known.size, TAIL_BYTES)
+    file = await openStoredFile({ ...known, read, tail: await read(known.size - length, length) }, query, signal)
+    recent.set(id, file)
+    for (const old of [...recent.keys()].slice(0, -MOST_RECENT)) recent.delete(old)
+  }
+  return { ...file, source: { ...file.source, read } }
+}
+
+/** The batches of a split. Those of a count have only their number of rows. */
+export async function* run(job: ScanJob, context: JobContext): AsyncGenerator<ScanItem> {
+  const scan = await scanOfSplit(await openFile(job, context), job.query, {})
+  let reported = 0
+  const item = (batch?: Batch): ScanItem => {
+    const pages = (scan.stats?.pages ?? 0) - reported
+    reported += pages
+    return { batch, pages }
+  }
+  if (job.isCount) yield item({ kind: 'batch', rowCount: await scan.count(), names: [], columns: [] })
+  else for await (const batch of scan.batches()) yield item(batch)
+  yield item()
+}

@@ -1,0 +1,143 @@
+// A scan on several threads: its splits run in workers, a few ahead, and their batches are taken in order.
+import { Output } from '../column/read/output.ts'
+import type { Batch } from '../column/vector.ts'
+import { LOCAL_MERGE_GAP, type OpenSource } from '../io/byte-source.ts'
+import { Fetcher } from '../io/fetcher.ts'
+import { readAhead } from '../io/read-ahead.ts'
+import { whenAborted } from '../io/waiting.ts'
+import { resolvePath } from '../scan/columns.ts'
+import type { Query, Quota } from '../scan/run/query.ts'
+import { readFile } from '../scan/run/read-file.ts'
+import { readTable } from '../scan/run/read-table.ts'
+import type { ScanDescription } from '../scan/scan.ts'
+import type { Table } from '../scan/table.ts'
+import { divide, type Piece, type Step } from '../split/divide.ts'
+import type { Job, JobReader } from './job.ts'
+import { startJob, startWorkers } from './pool.ts'
+import type { ScanItem, ScanJob } from './scan-job.ts'
+import { cutTasks, type Task } from './tasks.ts'
+import { type Share, zip } from './zip.ts'
+
+/** With a second job, a worker has something to decode while it waits for bytes. */
+const JOBS_PER_THREAD = 2
+
+const sourceIds = /* @__PURE__ */ new WeakMap<OpenSource, number>()
+let lastSourceId = 0
+
+function describeSource(source: OpenSource): ScanJob['source'] {
+  const id = sourceIds.get(source) ?? ++lastSourceId
+  sourceIds.set(source, id)
+  return { id, name: source.name, size: source.size, mergeGap: Math.min(source.mergeGap, LOCAL_MERGE_GAP) }
+}
+
+/** All I/O stays on this thread, so that any source works, with its own `fetch`, headers and bound on concurrency. */
+function readerOf(source: OpenSource, { stats }: Query): JobReader {
+  return async (start, length, signal) => {
+    const fetcher = new Fetcher(source, signal, stats)
+    const bytes = await fetcher.read({ start, end: start + length })
+    // What a path or URL has just read is ours to give away. A caller's own source may keep its buffers.
+    const isOurs = source.reference && start < fetcher.tailStart && bytes.length === bytes.buffer.byteLength
+    return isOurs ? (bytes as Uint8Array<ArrayBuffer>) : new Uint8Array(bytes)
+  }
+}
+
+interface Started extends Step<Task> {
+  shares: Share[]
+}
+
+class ThreadedRun {
+  readonly #table: Table
+  readonly #query: Query
+  readonly #threads: number
+  readonly #jobs = new Set<Job<ScanItem>>()
+  readonly #controller = new AbortController()
+
+  constructor(table: Table, query: Query, threads: number) {
+    this.#table = table
+    this.#query = { ...query, signal: this.#controller.signal }
+    this.#threads = threads
+  }
+
+  async *batches(steps: (query: Query) => AsyncGenerator<Step<Task>>): AsyncGenerator<Batch | undefined> {
+    const { fields, stats } = this.#query
+    const weigh = ({ shares }: Started): number => Math.max(shares.length, 1 / 16)
+    const started = readAhead(this.#start(steps(this.#query)), weigh, JOBS_PER_THREAD * this.#threads - 1)
+    try {
+      for (let next = await started.next(); !next.done; next = await started.next()) {
+        const { piece, shares, counted, rowsPassed } = next.value
+        if (piece) yield* piece.isLocal ? this.#readHere(piece) : zip(fields, shares)
+        stats.rowsPassed = rowsPassed
+        yield counted ? { kind: 'batch', rowCount: counted, names: [], columns: [] } : undefined
+      }
+    } finally {
+      this.cancel()
+      await started.return(undefined)
+    }
+  }
+
+  cancel(reason?: unknown): void {
+    this.#controller.abort(reason)
+    for (const job of this.#jobs) job.cancel(reason)
+  }
+
+  async *#start(steps: AsyncGenerator<Step<Task>>): AsyncGenerator<Started> {
+    const all = [...this.#query.fields.keys()]
+    for await (const step of steps) {
+      this.#controller.signal.throwIfAborted()
+      const { piece } = step
+      const shares = piece && !piece.isLocal ? (piece.shares ?? [all]).map(share => this.#startShare(piece, share)) : []
+      yield { ...step, shares }
+    }
+  }
+
+  #startShare({ file: { source }, query, shares }: Piece<Task>, positions: number[]): Share {
+    const { fields, isCount, stats } = this.#query
+    const columns = shares
+      ? this.#pathsUnder(query.columns, new Set(positions.map(i => fields[i].name)))
+      : query.columns
+    const input: ScanJob = { source: describeSource(source), query: { ...query, columns }, isCount }
+    const job = startJob<ScanItem>(this.#threads, 'scan', input, { read: readerOf(source, this.#query) })
+    this.#jobs.add(job)
+    const next = async (): Promise<Batch | undefined> => {
+      for (let item = await job.next(); item; item = await job.next()) {
+        stats.pages += item.pages
+        if (item.batch) return item.batch
+      }
+      this.#jobs.delete(job)
+      return undefined
+    }
+    return { positions, next }
+  }
+
+  /** Those of the scan's `columns` that lie under some top-level names. */
+  #pathsUnder(paths: readonly string[] | undefined, names: Set<string>): string[] {
+    return paths?.filter(path => names.has(resolvePath(this.#table.schema.fields, path)[0].name)) ?? [...names]
+  }
+
+  #readHere({ file, slices, query }: Piece<Task>): AsyncGenerator<Batch | undefined> {
+    const quota = { skip: query.offset ?? 0, take: query.limit ?? Number.POSITIVE_INFINITY }
+    return readFile(file, slices, { ...this.#query, reusesBuffers: false }, quota, new Output(false))
+  }
+}
+
+/** What `readTable` gives, decoded by `threads` workers. */
+export async function* readInThreads(
+  table: Table,
+  query: Query,
+  quota: Quota,
+  description: ScanDescription,
+  threads: number,
+): AsyncGenerator<Batch | undefined> {
+  // With no column to decode, or with a limit on a count, dividing the scan would already be all the work.
+  const isTrivial = query.fields.length === 0 && (query.condition === true || Number.isFinite(quota.take))
+  if (isTrivial || !(await startWorkers(threads))) return yield* readTable(table, query, quota)
+  const run = new ThreadedRun(table, query, threads)
+  const stopWatching = whenAborted(query.signal, () => run.cancel(query.signal?.reason))
+  try {
+    yield* run.batches(own =>
+      divide(table, own, quota, description, (planner, slices) => cutTasks(planner, slices, own, threads)),
+    )
+  } finally {
+    stopWatching()
+  }
+}

@@ -1,0 +1,96 @@
+// A worker's side of its jobs.
+import {
+  buffersOf,
+  type FromWorker,
+  JOB_CREDIT,
+  type JobContext,
+  type JobName,
+  type Port,
+  receiveError,
+  sendError,
+  type ToWorker,
+} from './messages.ts'
+
+type Parent = Port<FromWorker, ToWorker>
+
+const JOBS: Record<JobName, () => Promise<{ run(input: never, context: JobContext): AsyncIterable<unknown> }>> = {
+  scan: () => import('./scan-job.ts'),
+  encode: () => import('./encode-job.ts'),
+}
+
+/** What an item weighs beside its buffers, so that a stream of empty ones is held back too. */
+const ITEM_WEIGHT = 16_384
+
+class RunningJob implements JobContext {
+  readonly #id: number
+  readonly #parent: Parent
+  readonly #controller = new AbortController()
+  readonly signal = this.#controller.signal
+  readonly #reads = new Map<number, { resolve(bytes: Uint8Array): void; reject(error: unknown): void }>()
+  #lastReadId = 0
+  #credit = JOB_CREDIT
+  #wake = (): void => {}
+
+  constructor(id: number, parent: Parent) {
+    this.#id = id
+    this.#parent = parent
+  }
+
+  async run(name: JobName, input: unknown): Promise<void> {
+    const id = this.#id
+    try {
+      for await (const item of (await JOBS[name]()).run(input as never, this)) {
+        const buffers = [...buffersOf(item)]
+        const weight = buffers.reduce((sum, buffer) => sum + buffer.byteLength, ITEM_WEIGHT)
+        this.#parent.post({ id, kind: 'item', item, weight }, buffers)
+        this.#credit -= weight
+        while (this.#credit <= 0 && !this.signal.aborted) {
+          await new Promise<void>(resolve => {
+            this.#wake = resolve
+          })
+        }
+        if (this.signal.aborted) return
+      }
+      this.#parent.post({ id, kind: 'done' })
+    } catch (error) {
+      this.#parent.post({ id, kind: 'failed', error: sendError(error) })
+    }
+  }
+
+  readonly read = (offset: number, length: number): Promise<Uint8Array> => {
+    return new Promise((resolve, reject) => {
+      this.signal.throwIfAborted()
+      const readId = ++this.#lastReadId
+      this.#reads.set(readId, { resolve, reject })
+      this.#parent.post({ id: this.#id, kind: 'read', readId, offset, length })
+    })
+  }
+
+  receive(message: ToWorker): void {
+    if (message.kind === 'taken') {
+      this.#credit += message.weight
+    } else if (message.kind === 'cancel') {
+      this.#controller.abort()
+      for (const { reject } of this.#reads.values()) reject(this.signal.reason)
+    } else if (message.kind !== 'start') {
+      const read = this.#reads.get(message.readId)
+      this.#reads.delete(message.readId)
+      if (message.kind === 'bytes') read?.resolve(message.bytes)
+      else read?.reject(receiveError(message.error))
+    }
+    this.#wake()
+  }
+}
+
+/** Runs the jobs that `parent` sends. */
+export function serveJobs(parent: Parent): void {
+  const jobs = new Map<number, RunningJob>()
+  parent.listen(async message => {
+    if (message.kind !== 'start') return jobs.get(message.id)?.receive(message)
+    const job = new RunningJob(message.id, parent)
+    jobs.set(message.id, job)
+    await job.run(message.name, message.input)
+    jobs.delete(message.id)
+  })
+  parent.post({ id: 0, kind: 'ready' })
+}

@@ -1,0 +1,99 @@
+// Cutting a file into work for threads. Results are taken in order, so a worker can run only a job's credit ahead:
+// to keep all of them busy, jobs must be small, or else advance side by side.
+import { Projection } from '../column/read/projection.ts'
+import { RowGroupReader } from '../scan/row-group.ts'
+import type { Planner } from '../scan/run/planner.ts'
+import type { Query, Slice } from '../scan/run/query.ts'
+import { estimateSizes } from '../scan/run/windows.ts'
+import type { Column } from '../schema/tree.ts'
+import { type Cut, cutRows } from '../split/divide.ts'
+import { balance } from './balance.ts'
+import { WORKERS_LACK } from './host.node.ts'
+import { JOB_CREDIT } from './messages.ts'
+
+/** Some rows for one job; or with `shares`, for a job for each share of the scan's columns. */
+export interface Task extends Cut {
+  shares?: number[][]
+  /** Whether it needs a codec that workers lack. */
+  isLocal: boolean
+}
+
+/** A job should decode about this much at least, to be worth its messages. */
+const SMALLEST_JOB = 2 * 2 ** 20
+
+/** Columns are not divided if one share would have more than this part of the work. */
+const MOST_UNEVEN = 0.75
+
+interface Context {
+  allColumns: Column[]
+  query: Query
+  threads: number
+  /** The leaves of each of the scan's columns. */
+  leaves: Column[][]
+}
+
+/** By columns nothing is read twice, except for a filter. By rows, pages are found only through an offset index. */
+function* divideRowGroup(
+  context: Context,
+  group: RowGroupReader,
+  slice: Slice,
+  bytes: number,
+): Generator<Omit<Task, 'isLocal'>> {
+  const { allColumns, query, threads, leaves } = context
+  const isIndexed = allColumns.every(column => group.chunk(column).place.offsetIndexOffset)
+  const weights = leaves.map(columns => {
+    const chunks = columns.map(column => group.chunk(column))
+    const stored = chunks.reduce((sum, { range }) => sum + range.end - range.start, 0)
+    return 2 * stored + estimateSizes(chunks, group.rowCount, 1).rowBytes * group.rowCount
+  })
+  const shares = balance(weights, threads)
+  const total = shares.reduce((sum, share) => sum + share.weight, 0)
+  const isEven = shares.length > 1 && shares.every(share => share.weight <= MOST_UNEVEN * total)
+  const prefersRows = !isEven || (isIndexed && (query.condition !== true || shares.length < threads))
+  // In a list, the only other way to a row is to decode all before it.
+  const canSeek = isIndexed || allColumns.every(column => column.maxRepetitionLevel === 0)
+  if (!prefersRows || !canSeek) {
+    yield { slices: [slice], shares: shares.length > 1 ? shares.map(share => share.indices) : undefined }
+    return
+  }
+  // Without an index each part walks the page headers before it, so there may be only a few.
+  const wanted = Math.max(threads, Math.ceil(bytes / (JOB_CREDIT / 2)))
+  const { batchRows = 1 } = slice
+  const batchesEach = Math.ceil(
+    (slice.end - slice.start) / batchRows / (isIndexed ? wanted : Math.min(wanted, 8 * threads)),
+  )
+  for (const part of cutRows(slice, batchesEach * batchRows)) yield { slices: [part] }
+}
+
+/** The tasks of some slices of a file. Without a filter, their batches are those that one thread would make. */
+export function* cutTasks(planner: Planner, slices: Iterable<Slice>, query: Query, threads: number): Generator<Task> {
+  const { file, allColumns } = planner
+  const bindings = new Map(file.bindings.map(binding => [binding.field.name, binding]))
+  const leaves = query.fields.map(field => {
+    const binding = bindings.get(field.name)
+    return new Projection([field], binding ? [binding] : []).leaves.map(leaf => leaf.column)
+  })
+  const context = { allColumns, query, threads, leaves }
+  const fairShare = file.firstRows[file.firstRows.length - 1] / threads
+  let gathered: (Task & { bytes: number }) | undefined
+  for (const slice of slices) {
+    const group = new RowGroupReader(planner, slice.rowGroup)
+    const chunks = allColumns.map(column => group.chunk(column))
+    const { batchRows, rowBytes } = estimateSizes(chunks, group.rowCount, planner.batchBytes)
+    const isLocal = chunks.some(chunk => WORKERS_LACK.reading.includes(chunk.place.metaData.codec))
+    const bytes = rowBytes * (slice.end - slice.start)
+    const isLarge = !isLocal && (bytes > JOB_CREDIT || (bytes > SMALLEST_JOB && group.rowCount > fairShare))
+    if (gathered && (isLarge || gathered.isLocal !== isLocal || gathered.bytes >= SMALLEST_JOB)) {
+      yield gathered
+      gathered = undefined
+    }
+    if (isLarge) {
+      for (const task of divideRowGroup(context, group, { ...slice, batchRows }, bytes)) yield { ...task, isLocal }
+    } else {
+      gathered ??= { slices: [], isLocal, bytes: 0 }
+      gathered.slices.push(slice)
+      gathered.bytes += bytes
+    }
+  }
+  if (gathered) yield gathered
+}

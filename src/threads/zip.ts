@@ -1,0 +1,47 @@
+// Putting batches from workers back together.
+import { copyBatch } from '../column/concat.ts'
+import { sliceBatch } from '../column/slice.ts'
+import type { Batch, Vector } from '../column/vector.ts'
+import { corrupt } from '../error.ts'
+import { childFields, type DataType, type Field, repeatedField } from '../schema/types.ts'
+
+/** Some of a scan's columns, a batch at a time. */
+export interface Share {
+  /** Their positions among the scan's columns. */
+  positions: readonly number[]
+  next(): Promise<Batch | undefined>
+}
+
+/** Cloning gave the vector a copy of its type. Conversions are cached by type, so it gets the original back. */
+function retype(vector: Vector, type: DataType): void {
+  // Each file shreds a Variant in its own way, so there the vector knows better.
+  if (type.kind === 'variant') return
+  vector.type = type as never
+  if (vector.kind === 'dictionary') retype(vector.dictionary, type)
+  if (vector.kind === 'list') retype(vector.child, repeatedField(vector.type).type)
+  if (vector.kind === 'struct')
+    for (const [i, field] of childFields(type).entries()) retype(vector.children[i], field.type)
+}
+
+/** The batches of `fields`, from shares of them that have the same rows. Those are mostly cut alike, but need not be. */
+export async function* zip(fields: readonly Field[], shares: readonly Share[]): AsyncGenerator<Batch> {
+  const names = fields.map(field => field.name)
+  const heads: (Batch | undefined)[] = []
+  for (;;) {
+    for (const [i, share] of shares.entries()) heads[i] ??= await share.next()
+    if (heads.every(head => !head)) return
+    const rowCount = Math.min(...heads.map(head => head?.rowCount ?? -1))
+    if (rowCount < 0) throw corrupt('the columns of a row group differ in their number of rows')
+    const columns: Vector[] = new Array(fields.length)
+    for (const [i, head] of (heads as Batch[]).entries()) {
+      const isWhole = head.rowCount === rowCount
+      // The rest is a copy, since a caller may transfer the buffers of what it is given.
+      heads[i] = isWhole ? undefined : copyBatch(sliceBatch(head, rowCount))
+      for (const [j, vector] of (isWhole ? head : sliceBatch(head, 0, rowCount)).columns.entries()) {
+        columns[shares[i].positions[j]] = vector
+        retype(vector, fields[shares[i].positions[j]].type)
+      }
+    }
+    if (rowCount > 0) yield { kind: 'batch', rowCount, names, columns }
+  }
+}
