@@ -96,12 +96,13 @@ class Explainer {
       this.#note(name, obstacleTo(plan, test))
     const read = new Set([...projected, ...open.flatMap(columnsOf)])
     const isAll = sizeOf(intersection(rows, plan.certain)) === rowCount
+    const decisive = [...plan.helpful].filter(([, keepsAll]) => keepsAll === isAll).map(([test]) => test.name)
     return {
       index,
       rowCount,
       verdict: rows.length === 0 ? 'none' : isAll ? 'all' : 'some',
       ...(evidence && { evidence }),
-      decidedBy: evidence === plan.evidence ? [...new Set(Array.from(plan.helpful, test => test.name))] : [],
+      decidedBy: evidence && evidence === plan.evidence ? [...new Set(decisive)] : [],
       rows,
       chunks: chunks.map(chunk => explainChunk(chunk, read.has(chunk.column) ? rows : [])),
     }
@@ -153,5 +154,6 @@ export async function explain(table: Table, query: Query, quota: Quota): Promise
     obstacles: [...explainer.obstacles.values()],
   }
   // Not enumerable, so that the explanation stays plain data to `structuredClone` and JSON.
-  return Object.defineProperty(explanation, 'toString', { value: () => explanationText(explanation) })
+  const asText = { value: () => explanationText(explanation) }
+  return Object.defineProperties(explanation, { toString: asText, [Symbol.for('nodejs.util.inspect.custom')]: asText })
 }

@@ -49,7 +49,7 @@ export interface Obstacle {
 
 /**
  * What a scan would read and skip. Bytes and pages are those of the columns that it uses, and are upper bounds: a run
- * reads less where the exact filter leaves no row in a page. `String(explanation)` is readable text.
+ * reads less where the exact filter leaves no row in a page. `String` and `console.log` give readable text.
  */
 export interface Explanation {
   rowGroups: Share

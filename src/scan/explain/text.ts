@@ -3,9 +3,9 @@ import { sizeOf } from '../ranges.ts'
 import type { Explanation, FileExplanation, Obstacle, RowGroupExplanation, Share } from './explanation.ts'
 
 const ADVICE: Record<Obstacle['reason'], string> = {
-  'no statistics': 'the writer stored none',
-  'untrusted order': 'its bounds are in an order that is unknown, or wrong for its type',
-  'overlapping ranges': 'sort by it, or give it a Bloom filter, when writing',
+  'no statistics': 'The writer stored none; rewrite the file to add them',
+  'untrusted order': 'Its bounds are damaged, or in an order that is unknown or wrong for its type; rewrite the file',
+  'overlapping ranges': 'Sort by it when writing, or for equality give it a Bloom filter',
 }
 
 const number = (count: number): string => count.toLocaleString('en')
@@ -13,7 +13,7 @@ const share = ({ kept, total }: Share): string => `${number(kept)} of ${number(t
 
 function describeGroup({ verdict, evidence, decidedBy, rows, rowCount, chunks }: RowGroupExplanation): string {
   const reason = evidence
-    ? ` by ${evidence}${decidedBy.length > 0 ? ` of ${decidedBy.map(quote).join(', ')}` : ''}`
+    ? ` by the ${evidence.replace('bloom', 'Bloom')}${decidedBy.length > 0 ? ` of ${decidedBy.map(quote).join(', ')}` : ''}`
     : ''
   if (verdict === 'none') return `skipped${reason}`
   if (verdict === 'all') return evidence ? `read, all rows match${reason}` : 'read'
@@ -42,11 +42,11 @@ export function explanationText({ rowGroups, pages, rows, bytes, files, obstacle
   const skipped = new Map<string, number>()
   for (const { skippedBy } of files) if (skippedBy) skipped.set(skippedBy, (skipped.get(skippedBy) ?? 0) + 1)
   return [
-    `Reads ${share(rowGroups)} row groups, ${pageShare}${share(rows)} rows, at most ${share(bytes)} bytes.`,
+    `Reads at most ${share(rowGroups)} row groups, ${pageShare}${share(rows)} rows and ${share(bytes)} bytes.`,
     ...Array.from(skipped, ([by, kept]) => `${share({ kept, total: files.length })} files skipped by ${by}, unopened.`),
     ...files.filter(file => !file.skippedBy).flatMap(describeFile),
     ...obstacles.map(({ column, reason, rowGroups: count }) => {
-      return `${quote(column)} could not prune ${number(count)} row group${count === 1 ? '' : 's'}: ${reason} (${ADVICE[reason]}).`
+      return `${quote(column)} could not prune ${number(count)} row group${count === 1 ? '' : 's'}: ${reason}. ${ADVICE[reason]}.`
     }),
   ].join('\n')
 }

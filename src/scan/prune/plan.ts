@@ -21,8 +21,8 @@ export class Plan implements RowVerdicts {
   possible: Range[] = []
   certain: Range[] = []
   evidence: Evidence | undefined
-  /** The tests that some evidence settled or narrowed. */
-  readonly helpful = new Set<Test>()
+  /** The tests that some evidence settled or narrowed, and whether it showed that all rows pass. */
+  readonly helpful = new Map<Test, boolean>()
   readonly #rows: Range
   readonly #bounds = new Map<Column, Bounds>()
 
@@ -98,7 +98,8 @@ export class Plan implements RowVerdicts {
       const whole = { start: 0, end: this.group.rowCount }
       const verdicts =
         test.kind === 'custom' ? { ...combineVerdicts(test.implied, whole, ofColumn), certain: [] } : ofColumn(test)
-      if (verdicts && sizeOf(verdicts.possible) < this.group.rowCount) this.helpful.add(test)
+      if (verdicts && sizeOf(verdicts.possible) < this.group.rowCount) this.helpful.set(test, false)
+      if (verdicts && sizeOf(verdicts.certain) === this.group.rowCount) this.helpful.set(test, true)
       return verdicts
     })
     this.possible = intersection(possible, [this.#rows])
@@ -111,7 +112,7 @@ export class Plan implements RowVerdicts {
     if (typeof this.filter === 'boolean') return
     this.filter = simplify<Test>(this.filter, test => {
       const verdict = verdictOf(test)
-      if (verdict !== undefined) this.helpful.add(test)
+      if (verdict !== undefined) this.helpful.set(test, verdict)
       return verdict ?? test
     })
     this.#settle(typeof this.filter === 'boolean' ? evidence : undefined)

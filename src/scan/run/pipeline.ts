@@ -63,6 +63,7 @@ interface Window<Item> {
   /** Whether the slice ends with this window. */
   isLast: boolean
   bytes: number
+  /** What a row of the filter's columns is expected to decode to. */
   rowBytes: number
 }
 
@@ -141,7 +142,8 @@ export class Pipeline {
       }
       const filterColumns = new Set(testsOf(plan.filter).flatMap(columnsOf))
       const chunks = [...new Set([...filterColumns, ...columns])].map(column => group.chunk(column))
-      const { batchRows, windowRows, rowBytes } = estimateSizes(chunks, group.rowCount, this.#planner.batchBytes)
+      const { batchRows, windowRows } = estimateSizes(chunks, group.rowCount, this.#planner.batchBytes)
+      const { rowBytes } = estimateSizes(chunks.slice(0, filterColumns.size), group.rowCount, this.#planner.batchBytes)
       const capped = (rows: number): number => (filterColumns.size > 0 ? Math.min(rows, look) : rows)
       const cut = cutBatches(plan, () => capped(slice.batchRows ?? batchRows), this.#query.isCount)
       const end = possible[possible.length - 1].end
@@ -171,7 +173,8 @@ export class Pipeline {
         .map(column => plan.group.chunk(column))
       const isPartial = slice.end - slice.start < plan.group.rowCount || sizeOf(rows) < sizeOf(rowsOf(window.batches))
       if (isPartial && rows.length > 0 && this.#query.prunes) await Promise.all(chunks.map(chunk => chunk.loadPages()))
-      let bytes = filterColumns.size > 0 ? (sizeOf(rows) * window.rowBytes) / 4 : 0
+      // What the filter has read still counts, or a selective one would fetch the whole file ahead of a slow consumer.
+      let bytes = Math.max(window.bytes, sizeOf(rows) * window.rowBytes)
       for (const chunk of chunks) bytes += chunk.want(rows)
       yield { ...window, batches, bytes }
       if (this.#quota.take === 0) return
