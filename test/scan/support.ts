@@ -1,6 +1,7 @@
 // Sources that are hard on a scan, and a watch on the memory that it holds.
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { onTestFinished } from 'vitest'
+import { encode, schema, t } from '../../src/index.ts'
 import { TAIL_BYTES } from '../../src/io/byte-source.ts'
 import { Heap } from '../../src/kernels/heap.ts'
 
@@ -70,4 +71,26 @@ export function watchHeap(): { readonly blocks: number } {
       return blocks
     },
   }
+}
+
+/**
+ * 60,000 rows in 6 row groups of 10 pages. `id` rises, `city` has the same bounds everywhere but is 'Oslo' only in
+ * row group 2, `user` is scattered and has Bloom filters, and `amount` is scattered.
+ */
+export function orders(options = {}): Promise<Uint8Array> {
+  const random = randomFrom(1)
+  const rows = range(60_000).map(id => ({
+    id,
+    city: id === 25_000 ? 'Oslo' : ['Accra', 'Lima', 'Taipei'][random.below(3)],
+    user: (id * 7919) % 60_013,
+    amount: random.fraction(),
+  }))
+  return encode(rows, {
+    schema: schema({ id: t.int32(), city: t.string(), user: t.int32(), amount: t.double() }),
+    rowGroupRows: 10_000,
+    pageRows: 1000,
+    compression: 'none',
+    bloomFilters: ['user'],
+    ...options,
+  })
 }
