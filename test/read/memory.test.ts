@@ -2,7 +2,7 @@ import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { open, toRows } from '../../src/index.ts'
 import { readKernels } from '../../src/kernels/read.ts'
-import { handmade, join, leaf, oneColumn, repeatedRun, sparse } from '../support/handmade.ts'
+import { handmade, join, leaf, oneColumn, plain, repeatedRun, sparse } from '../support/handmade.ts'
 import { collect, failure, readRows, times, UTF8 } from './support.ts'
 
 const MIB = 2 ** 20
@@ -87,6 +87,16 @@ describe('rows that are far larger than the average', () => {
     const reading = readRows(files[0], {}, { limits: { rowBytes: 1200 } })
     await expect(reading).rejects.toThrow(failure('limit', /limits.rowBytes.*row group 0, row 777/))
   })
+})
+
+test('a row group that is larger throughout than its footer says is not read over and over', async () => {
+  const page = { count: 2048, bytes: plain('BYTE_ARRAY', Array(2048).fill('x'.repeat(30))) }
+  const metaData = { totalUncompressedSize: 0 }
+  const file = oneColumn(leaf('x', 'BYTE_ARRAY', 'REPEATED'), Array(120).fill(page), { metaData })
+  const scan = (await open(file, { limits: { batchBytes: 6 * 4 * 4096 } })).scan()
+  const batches = await collect(scan.batches())
+  expect(batches.reduce((sum, batch) => sum + batch.rowCount, 0)).toBe(120 * 2048)
+  expect(scan.stats?.pages).toBeLessThan(2 * 120)
 })
 
 test('a few bytes that claim a row of gigabytes are refused', async () => {

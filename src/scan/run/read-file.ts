@@ -7,16 +7,23 @@ import type { StoredFile } from '../stored-file.ts'
 import { Oversized, Pipeline, type Position } from './pipeline.ts'
 import type { Query, Quota, Slice } from './query.ts'
 
-/** The slices from `position` on, where the rows of the batch that was too large are cut finer. */
+/** A few huge rows do not bring the batches of all the others below this. */
+const FEWEST_LATER_ROWS = 64
+
+/**
+ * The slices from `position` on, where the rows of the batch that was too large are cut finer. The batches after it are
+ * halved too: starting again can mean decoding the chunk from its beginning, so it must not happen at every batch.
+ */
 function remaining(slices: readonly Slice[], position: Position | undefined, { slice, rows }: Oversized): Slice[] {
   const [first, last] = [rows[0].start, rows[rows.length - 1].end]
+  const halved = Math.max(Math.ceil(sizeOf(rows) / 2), FEWEST_LATER_ROWS)
   return slices.slice(position ? slices.indexOf(position.slice) : 0).flatMap(each => {
     const start = each === position?.slice ? position.row : each.start
     if (each !== slice) return { ...each, start }
     return [
       { ...each, start, end: first },
       { ...each, start: first, end: last, batchRows: Math.ceil(sizeOf(rows) / 8) },
-      { ...each, start: last },
+      { ...each, start: last, batchRows: Math.min(each.batchRows ?? halved, halved) },
     ]
   })
 }
