@@ -55,3 +55,21 @@ export const toHex = (bytes: Uint8Array): string =>
 /** The inverse of `toHex`, for text that is known to be hexadecimal. */
 export const fromHex = (hex: string): Uint8Array =>
   Uint8Array.from(hex.match(/../g) ?? [], pair => Number.parseInt(pair, 16))
+
+/** Base64, with padding. */
+export function toBase64(bytes: Uint8Array): string {
+  let binary = ''
+  // In pieces, since arguments go on the stack.
+  for (let at = 0; at < bytes.length; at += 4096) {
+    binary += Reflect.apply(String.fromCharCode, undefined, bytes.subarray(at, at + 4096))
+  }
+  return btoa(binary)
+}
+
+/** The inverse of `toBase64`. */
+export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
+  const binary = atob(text)
+  const bytes = new Uint8Array(binary.length)
+  for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i)
+  return bytes
+}

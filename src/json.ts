@@ -1,4 +1,5 @@
 // Rows as JSON text for people and other programs. For JSON that turns back into the same values, see column/tagged.ts.
+import { toBase64 } from './bytes.ts'
 import { timestampOf } from './column/build/scalars.ts'
 import { usage } from './error.ts'
 import { isTypedArray } from './objects.ts'
@@ -24,15 +25,6 @@ function nameJson(name: string): string {
     names.set(name, json)
   }
   return json
-}
-
-function toBase64(bytes: Uint8Array): string {
-  let binary = ''
-  // In pieces, since arguments go on the stack.
-  for (let at = 0; at < bytes.length; at += 4096) {
-    binary += Reflect.apply(String.fromCharCode, undefined, bytes.subarray(at, at + 4096))
-  }
-  return btoa(binary)
 }
 
 function numberJson(value: number): string {

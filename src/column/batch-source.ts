@@ -10,5 +10,7 @@ export interface BatchSource {
   readonly metadata?: Metadata
   /** What makes the batches differ from the input that `metadata` describes. */
   readonly changes?: { columns: boolean; rows: boolean }
+  /** Whether each batch is good only until the next is asked for. */
+  readonly reusesBuffers?: boolean
   batches(): AsyncIterable<Batch>
 }

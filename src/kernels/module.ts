@@ -1,3 +1,4 @@
+import { fromBase64 } from '../bytes.ts'
 import { ParquetError } from '../error.ts'
 import { Arena, Heap, type Instance } from './heap.ts'
 
@@ -56,11 +57,4 @@ export class KernelModule<Kernels> {
       throw new ParquetError('unsupported', 'this host refuses WebAssembly; await loadKernels() first', { cause })
     }
   }
-}
-
-function fromBase64(text: string): Uint8Array<ArrayBuffer> {
-  const binary = atob(text)
-  const bytes = new Uint8Array(binary.length)
-  for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i)
-  return bytes
 }

@@ -126,9 +126,14 @@ export class Scan<Result = Row> implements BatchSource, AsyncIterable<Result> {
     return this.#options.values ?? {}
   }
 
+  /** Whether each of `batches()` is good only until the next is asked for. */
+  get reusesBuffers(): boolean {
+    return this.#options.reuseBuffers ?? false
+  }
+
   /** The matching rows, as columns. A batch is bounded in bytes, and never crosses a row group. */
   batches(): AsyncGenerator<Batch> {
-    return this.#run({ reusesBuffers: this.#options.reuseBuffers ?? false })
+    return this.#run({ reusesBuffers: this.reusesBuffers })
   }
 
   /** The matching rows, in arrays of about a thousand: the fast way to rows. */
