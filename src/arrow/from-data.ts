@@ -79,7 +79,7 @@ function intervalAt({ values, type }: arrow.Data<arrow.Interval>, slot: number):
 function intervalBytes(data: arrow.Data, slots: Slots): Uint8Array {
   const words = new Uint32Array(3 * data.length)
   for (let slot = 0; slot < data.length; slot++) {
-    const parts = isValid(slots, slot) ? intervalAt(data, slot) : []
+    const parts = isValid(slots, slot) ? intervalAt(data as arrow.Data<arrow.Interval>, slot) : []
     if (parts.some(part => part >>> 0 !== part))
       throw usage('a Parquet interval is whole milliseconds, and never negative')
     words.set(parts, 3 * slot)
@@ -110,7 +110,7 @@ function primitiveValues(data: arrow.Data, slots: Slots, type: LeafType): ValueA
   const Type = arrayTypeOf(type)
   const count = (length * widthOf(type)) / Type.BYTES_PER_ELEMENT
   if (Is.isNull(from)) return new Int32Array(length)
-  if (Is.isDecimal(from)) return new Type(resizeDecimals(data, slots, type), 0, count)
+  if (Is.isDecimal(from)) return new Type(resizeDecimals(data as arrow.Data<arrow.Decimal>, slots, type), 0, count)
   if (Is.isInterval(from)) return intervalBytes(data, slots)
   if (Is.isDate(from) && from.unit === arrow.DateUnit.MILLISECOND) {
     return rescale(data, slots, type, 1n, BigInt(MILLISECONDS_PER_DAY))
