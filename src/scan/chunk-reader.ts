@@ -28,6 +28,9 @@ export interface RowGroupContext {
 /** Without an offset index, the end of a row's page can only be guessed. Guesses go this much further. */
 const MARGIN = 65_536
 
+/** A request for one page's header is worth its round trip only if it leaves this many bytes unread. */
+const SHORTEST_HOP = 2 ** 19
+
 /** One column chunk in one run: it fetches the bytes that its leaf reader asks for, ahead of time where it can. */
 export class ChunkReader implements Chunk {
   readonly column: Column
@@ -41,6 +44,7 @@ export class ChunkReader implements Chunk {
   #pagesLoaded: Promise<PageLocation[] | undefined> | undefined
   #reader: LeafReader | undefined
   #requestedUpTo = 0
+  #lastNeeded = 0
 
   constructor(group: RowGroupContext, column: Column) {
     this.group = group
@@ -192,10 +196,18 @@ export class ChunkReader implements Chunk {
       }
       this.#reader ??= new LeafReader(this.group.heap, this, this.group.file.limits, this.group.counts)
       const needed = step(this.#reader)
-      return needed && this.bytes.load(needed, this.pages ? 0 : Math.min(needed.end + MARGIN, this.range.end))
+      return needed && this.bytes.load(needed, this.pages ? 0 : this.#horizon(needed))
     } catch (error) {
       throw this.#located(error)
     }
+  }
+
+  /** Where a request that was not foreseen ends. On the way to wanted rows, small pages are fetched in bulk. */
+  #horizon({ start, end }: Range): number {
+    const isHopShort = start - this.#lastNeeded < SHORTEST_HOP && start > this.#guess(0)
+    const bulk = isHopShort ? Math.min(start + LARGEST_REQUEST - MARGIN, this.#requestedUpTo) : 0
+    this.#lastNeeded = start
+    return Math.min(Math.max(end, bulk) + MARGIN, this.range.end)
   }
 
   /** Where `row` would begin if all rows took the same room. */

@@ -1,6 +1,7 @@
 // What scans read, so that pruning which stops pruning fails.
 import { describe, expect, test } from 'vitest'
 import { encode, open, schema, t } from '../../src/index.ts'
+import { leaf, sparse } from '../support/handmade.ts'
 import { serve } from '../support/server.ts'
 import { beyondTail, orders, randomFrom, range, turns, watchedSource } from './support.ts'
 
@@ -85,6 +86,18 @@ test('without an offset index, pages before an offset are not decoded', async ()
   const plain = beyondTail(await orders({ pageIndex: false }))
   const options = { columns: ['id'], offset: 45_100, limit: 1 }
   expect(await run(options, 'toArray', plain)).toMatchObject({ result: [{ id: 45_100 }], requests: 1, pages: 1 })
+})
+
+test.each([
+  { pageRows: 8192, requests: 6, megabytes: 25 },
+  { pageRows: 131_072, requests: 26, megabytes: 3 },
+])('without an offset index, a distant row is reached over pages of $pageRows rows', async ({ pageRows, ...most }) => {
+  const pages = Array((3 * 2 ** 20) / pageRows).fill({ count: pageRows, bytes: new Uint8Array(8 * pageRows) })
+  const source = sparse({ schema: [leaf('x', 'INT64')], rowGroups: [{ columns: [{ pages }] }] })
+  const scan = (await open(source)).scan({ offset: 3_000_000, limit: 1 })
+  expect(await scan.toArray()).toEqual([{ x: 0n }])
+  expect(scan.stats.requests).toBeLessThanOrEqual(most.requests)
+  expect(scan.stats.bytes).toBeLessThan(most.megabytes * 2 ** 20)
 })
 
 test('prune: false reads all of the filter column', async () => {
