@@ -3,7 +3,7 @@ import type { Metadata } from '../format/metadata.ts'
 import type { SourceOptions, Traffic } from '../io/byte-source.ts'
 import { SOURCE_OPTIONS } from '../io/source.ts'
 import { checkChoice, checkKeys } from '../options.ts'
-import { checkSchema } from '../scan/evolution/bind.ts'
+import { loadSchema } from '../scan/evolution/bind.ts'
 import type { Explanation } from '../scan/explain/explanation.ts'
 import { Scan, type ScanOptions } from '../scan/scan.ts'
 import { READ_OPTIONS, type ReadOptions } from '../scan/stored-file.ts'
@@ -87,7 +87,6 @@ export class Dataset<S extends Shapes = Shapes> {
 function checkOptions(options: DatasetOptions): void {
   const shared = [...READ_OPTIONS, ...SOURCE_OPTIONS].filter(name => name !== 'size')
   checkKeys(options, ['schema', 'partitionBy', 'folderKeys', 'signal', ...shared], 'openDataset option')
-  if (options.schema !== undefined) checkSchema(options.schema)
   checkPartitionBy(options.partitionBy)
   checkChoice('folderKeys', options.folderKeys, [true, false])
 }
@@ -105,6 +104,7 @@ export async function openDataset<S extends Shapes = Shapes>(
 ): Promise<Dataset<S>> {
   checkOptions(options)
   const { schema, partitionBy = [], folderKeys = true, signal, ...fileOptions } = options
+  if (schema !== undefined) await loadSchema(schema)
   const entries = await listEntries(source, folderKeys, signal)
   if (!schema && entries.length === 0) throw noFiles(source)
   const opener = new Opener(fileOptions)

@@ -81,7 +81,7 @@ export async function open<S extends Shapes = Shapes>(
   const stats = { requests: 0, bytes: 0 }
   const file = await openStoredFile(await openSource(source, options, signal, stats), options, signal, stats)
   if (schema === undefined) return new ParquetFile(file, new Schema(file.bindings.map(({ field }) => field)), stats)
-  const { bindFile, checkSchema, isReshaped } = await import('./evolution/bind.ts')
-  checkSchema(schema)
+  const { bindFile, isReshaped, loadSchema } = await import('./evolution/bind.ts')
+  await loadSchema(schema)
   return new ParquetFile(bindFile(file, schema.fields), schema, stats, isReshaped(file, schema.fields))
 }

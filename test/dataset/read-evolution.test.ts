@@ -247,6 +247,41 @@ describe('merging', () => {
     ).toEqual(fields)
   })
 
+  test('geometries keep what is true of all files, and must share a CRS', () => {
+    const merge = (...types) =>
+      mergeFields(
+        types.map((more, i) => ({
+          file: `${i}`,
+          fields: [{ name: 'g', nullable: true, type: { kind: 'geometry', primary: true, ...more } }],
+        })),
+      )[0].type
+    const [a, b] = [
+      { geoparquet: '1.0', geometryTypes: ['Polygon'], orientation: 'counterclockwise' },
+      { geoparquet: '1.1', geometryTypes: ['Point'], covering: 'bbox' },
+    ]
+    expect(merge(a, b)).toEqual({
+      kind: 'geometry',
+      primary: true,
+      geoparquet: '1.1',
+      geometryTypes: ['Point', 'Polygon'],
+    })
+    expect(merge(a, a)).toMatchObject(a)
+    expect(() => merge(a, { crs: 'EPSG:3857' })).toThrow(/CRS84.*3857/)
+  })
+
+  test('Variants are read however each file shreds them', async () => {
+    const { fields } = schema({ metadata: t.binary(), value: t.binary().nullable(), typed_value: t.int32().nullable() })
+    const shredded = new Schema([{ name: 'v', nullable: false, type: { kind: 'variant', fields } }])
+    const files = [
+      await encode([{ v: 1 }, { v: 'a' }], { schema: shredded }),
+      await fileOf({ v: t.variant() }, [{ v: [2] }]),
+    ]
+    expect(await columnOf(openDataset(files), 'v')).toEqual([1, 'a', [2]])
+    const wanted = schema({ v: t.variant(), added: t.variant().default({ a: 1 }) })
+    expect(await rowsOf(openDataset(files, { schema: wanted }), { limit: 1 })).toEqual([{ v: 1, added: { a: 1 } }])
+    expect(await columnOf(open(await encode((await openDataset(files)).scan())), 'v')).toEqual([1, 'a', [2]])
+  })
+
   test('metadata is what every file says, and is true of the whole', async () => {
     const file = (part, type = t.int32()) =>
       fileOf({ a: type }, [], { metadata: { author: 'me', part, row_count: '0', 'ARROW:schema': 'x' } })

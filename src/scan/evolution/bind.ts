@@ -2,6 +2,7 @@
 import { type Binding, bindAsStored } from '../../column/read/projection.ts'
 import { locate, quote, show, usage } from '../../error.ts'
 import { firstDifference } from '../../schema/difference.ts'
+import { loadExtensions } from '../../schema/extensions.ts'
 import { Schema } from '../../schema/schema.ts'
 import type { SchemaNode } from '../../schema/tree.ts'
 import { childFields, type Field, isLeaf, type LeafType, repeatedField } from '../../schema/types.ts'
@@ -42,7 +43,7 @@ function leafWidener(field: Field, from: LeafType, column: string): Binding['wid
 
 function bindStored(field: Field, node: SchemaNode, path: string): Binding {
   const [from, to] = [node.field.type, field.type]
-  if (isLeaf(from) ? !canWiden(from, to) : from.kind !== to.kind) {
+  if (!canWiden(from, to)) {
     throw usage(`the file has ${fullTypeName(from)}, which cannot be read as ${fullTypeName(to)} without loss`)
   }
   if (isLeaf(from)) return { field, node, children: [], widen: leafWidener(field, from, path) }
@@ -79,9 +80,10 @@ function bindFields(
   })
 }
 
-/** Refuses a `schema` option that is not a schema. */
-export function checkSchema(schema: unknown): void {
+/** Checks a `schema` option, and loads the code of its types, which no file may have called for. */
+export async function loadSchema(schema: unknown): Promise<void> {
   if (!(schema instanceof Schema)) throw usage(`schema must come from schema() or Schema.fromJSON, not ${show(schema)}`)
+  await loadExtensions(schema.fields)
 }
 
 /** `file`, read as `fields`. Top-level fields that are named in `constants` have those values, whatever it stores. */

@@ -2,7 +2,7 @@
 import { UNIT_DIGITS } from '../../column/calendar.ts'
 import { quote } from '../../error.ts'
 import { t } from '../../schema/builder.ts'
-import { type DataType, type DecimalType, isLeaf, type LeafType, typeName } from '../../schema/types.ts'
+import { type DataType, type DecimalType, geospatialOf, isLeaf, type LeafType, typeName } from '../../schema/types.ts'
 
 /** The kinds that hold every value of a kind, narrowest first. */
 const WIDER: Partial<Record<LeafType['kind'], LeafType['kind'][]>> = {
@@ -20,9 +20,11 @@ const WIDER: Partial<Record<LeafType['kind'], LeafType['kind'][]>> = {
 
 /** A type's name, with all that gives its values their meaning. */
 export function fullTypeName(type: DataType): string {
-  if (type.kind !== 'geometry' && type.kind !== 'geography') return typeName(type)
-  const edges = type.kind === 'geography' ? `, ${type.algorithm ?? 'spherical'}` : ''
-  return `${type.kind}(${quote(type.crs ?? 'OGC:CRS84')}${edges})`
+  const geospatial = geospatialOf(type)
+  if (!geospatial) return typeName(type)
+  const { kind, crs = 'OGC:CRS84', algorithm = 'spherical', encoding, epoch } = geospatial
+  const parts = [quote(crs), kind === 'geography' && algorithm, encoding, epoch && `epoch ${epoch}`]
+  return `${kind}(${parts.filter(Boolean).join(', ')})`
 }
 
 /** Whether `to` holds the values of `from`. Only a timestamp can be out of its range, which is checked on reading. */
@@ -38,10 +40,13 @@ function holds(to: LeafType, from: LeafType): boolean {
   return fullTypeName(from) === fullTypeName(to) || (WIDER[from.kind]?.includes(to.kind) ?? false)
 }
 
-/** Whether a leaf of type `from` can be read as `to`. An INT96 states no unit, so each value is checked to fit. */
-export function canWiden(from: LeafType, to: DataType): boolean {
+/** Whether `from` can be read as `to`. The fields inside nested types are left to the caller. */
+export function canWiden(from: DataType, to: DataType): boolean {
   if (from.kind === 'null') return true
-  return isLeaf(to) && (holds(to, from) || (from.kind === 'int96' && to.kind === 'timestamp'))
+  if (!isLeaf(from)) return from.kind === to.kind && (!geospatialOf(to) || fullTypeName(from) === fullTypeName(to))
+  // An INT96 states no unit, so each value is checked to fit.
+  if (from.kind === 'int96' && to.kind === 'timestamp') return true
+  return geospatialOf(from) && to.kind === 'binary' ? true : isLeaf(to) && holds(to, from)
 }
 
 function widestDecimal(types: readonly DecimalType[]): LeafType {

@@ -1,7 +1,15 @@
 // The one schema as which several files can all be read. Only names and the order of fields follow the files' order.
 import { ParquetError, quote } from '../../error.ts'
 import { t } from '../../schema/builder.ts'
-import { childFields, type DataType, type Field, isLeaf, withChildFields } from '../../schema/types.ts'
+import {
+  childFields,
+  type DataType,
+  type Field,
+  type GeospatialType,
+  geospatialOf,
+  isLeaf,
+  withChildFields,
+} from '../../schema/types.ts'
 import { commonLeafType, fullTypeName } from './leaf-types.ts'
 import { distinctIds } from './match.ts'
 
@@ -55,39 +63,59 @@ function traceLineages(occurrences: readonly Occurrence[]): Lineage[] {
   return [...lineages]
 }
 
+/** The properties on which all of `objects` agree. What only some files promise is not true of them together. */
+function agreed<Value extends object>(objects: readonly Value[]): Value {
+  const isAgreed = ([key, value]: [string, unknown]): boolean =>
+    objects.every(each => JSON.stringify(each[key as keyof Value]) === JSON.stringify(value))
+  return Object.fromEntries(Object.entries(objects[0]).filter(isAgreed)) as Value
+}
+
+function mergeGeospatial(types: readonly GeospatialType[]): GeospatialType {
+  const merged = agreed(types)
+  if (types.every(type => type.geoparquet)) merged.geoparquet ??= '1.1'
+  if (types.every(type => type.geometryTypes?.length)) {
+    merged.geometryTypes ??= [...new Set(types.flatMap(type => type.geometryTypes ?? []))].sort()
+  }
+  return merged
+}
+
+/** The type that holds all of `types`, but for the fields inside it; undefined if there is none. */
+function commonType(types: readonly DataType[]): DataType | undefined {
+  const [first] = types
+  const geospatial = types.flatMap(type => geospatialOf(type) ?? [])
+  if (geospatial.length > 0) {
+    if (types.some(type => fullTypeName(type) !== fullTypeName(first))) return undefined
+    return isLeaf(first)
+      ? mergeGeospatial(geospatial)
+      : ({ ...first, geospatial: mergeGeospatial(geospatial) } as DataType)
+  }
+  if (types.every(isLeaf)) return commonLeafType(types)
+  return types.every(type => type.kind === first.kind) ? first : undefined
+}
+
 function conflict(occurrences: readonly Occurrence[], column: string): ParquetError {
-  const areCompatible = (a: DataType, b: DataType): boolean =>
-    isLeaf(a) && isLeaf(b) ? commonLeafType([a, b]) !== undefined : a.kind === b.kind
   const distinct = [...new Map(occurrences.map(each => [fullTypeName(each.field.type), each])).values()]
   const pairs = distinct.flatMap((a, i) => distinct.slice(i + 1).map(b => [a, b]))
-  const [a, b] = pairs.find(([a, b]) => !areCompatible(a.field.type, b.field.type)) ?? pairs[0]
+  const [a, b] = pairs.find(pair => !commonType(pair.map(({ field }) => field.type))) ?? pairs[0]
   const types = `${fullTypeName(a.field.type)} here and ${fullTypeName(b.field.type)} in ${quote(b.file)}`
-  return new ParquetError('usage', `the column is ${types}, and no type holds both without loss`, {
-    file: a.file,
-    column,
-  })
+  const reason = `the column is ${types}, and no type holds both without loss`
+  return new ParquetError('usage', reason, { file: a.file, column })
 }
 
 function mergeTypes(all: readonly Occurrence[], path: string): DataType {
   const occurrences = all.filter(({ field }) => field.type.kind !== 'null')
+  if (occurrences.length === 0) return all[0].field.type
   const types = occurrences.map(({ field }) => field.type)
-  const [first] = types
-  if (!first) return all[0].field.type
-  if (types.every(isLeaf)) {
-    const common = commonLeafType(types)
-    if (common) return common
-  }
-  if (isLeaf(first) || types.some(type => type.kind !== first.kind)) throw conflict(occurrences, path)
-  if (first.kind === 'variant') {
-    return new Set(types.map(type => JSON.stringify(type))).size === 1 ? first : t.variant().field.type
-  }
+  const common = commonType(types)
+  if (!common) throw conflict(occurrences, path)
+  if (common.kind === 'variant') return 'fields' in agreed(types) ? common : t.variant().field.type
   const inside = occurrences.map(({ file, field }) => ({ file, fields: childFields(field.type) }))
-  if (first.kind === 'struct') return { ...first, fields: mergeFields(inside, `${path}.`) }
-  const parts = childFields(first).map(({ name, fieldId }, at) => {
+  if (common.kind === 'struct') return { ...common, fields: mergeFields(inside, `${path}.`) }
+  const parts = childFields(common).map(({ name, fieldId }, at) => {
     const occurrences = inside.map(({ file, fields }) => ({ file, fields, field: fields[at], id: fieldId }))
     return mergeLineage({ name, id: fieldId, occurrences }, inside.length, `${path}.${name}`)
   })
-  return withChildFields(first, parts)
+  return withChildFields(common, parts)
 }
 
 function mergeLineage({ name, id, occurrences }: Lineage, fileCount: number, path: string): Field {
