@@ -46,6 +46,7 @@ function randomValues(random: Random, { field: { type } }, count: number) {
 /** A stored value as a row of the wider type has it. */
 function widened({ field: { type } }, value) {
   if (type.kind.endsWith('int64')) return BigInt(value)
+  if (type.kind === 'double') return Number(value)
   if (type.kind === 'time') return value.padEnd(18, '0')
   if (isInstant(type)) return Timestamp.fromEpochNanoseconds(nanosecondsOf(value), type)
   if (type.kind !== 'decimal') return value

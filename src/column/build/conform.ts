@@ -136,6 +136,9 @@ function conform(field: Field, vector: Vector, place: Place, present: Among): Ve
   if (vector.kind !== 'struct') return conformLeaf(field, { ...vector, validity }, place, among)
   const struct = type as typeof vector.type
   const names = vector.type.fields.map(child => child.name)
+  if (struct.kind === 'variant' && names.length > struct.fields.length) {
+    throw place.error("the Variant is shredded otherwise than the schema's; keep its file's schema, or write rows")
+  }
   const children = matchColumns(struct.fields, names, length, place, among, (child, i, inside) =>
     conform(child, vector.children[i], inside, among),
   )

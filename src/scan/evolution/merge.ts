@@ -71,7 +71,9 @@ function agreed<Value extends object>(objects: readonly Value[]): Value {
 }
 
 function mergeGeospatial(types: readonly GeospatialType[]): GeospatialType {
-  const merged = agreed(types)
+  // One CRS has many spellings, and to leave it out would name another.
+  const crs = types.find(type => type.crs !== undefined)?.crs
+  const merged = { ...agreed(types), ...(crs !== undefined && { crs }) }
   if (types.every(type => type.geoparquet)) merged.geoparquet ??= '1.1'
   if (types.every(type => type.geometryTypes?.length)) {
     merged.geometryTypes ??= [...new Set(types.flatMap(type => type.geometryTypes ?? []))].sort()
