@@ -123,6 +123,13 @@ describe('levels', () => {
     )
   })
 
+  test('countAtLeast counts the levels that reach one', () => {
+    onBench(fc.tuple(upTo(100, fc.nat(4)), fc.nat(5)), (bench, [levels, least]) => {
+      const expected = levels.filter(level => level >= least).length
+      expect(bench.kernels.countAtLeast(bench.put(levels), levels.length, least)).toBe(expected)
+    })
+  })
+
   test('measureRows stops at the start of a row', () => {
     onBench(fc.tuple(upTo(80, fc.nat(2)), fc.nat(30)), (bench, [levels, rowCount]) => {
       const starts = [...levels.keys()].filter(i => levels[i] === 0)
@@ -133,7 +140,7 @@ describe('levels', () => {
     })
   })
 
-  test('buildValidity has a bit for each slot, which countBits counts', () => {
+  test('buildValidity has a bit for each slot', () => {
     onBench(
       nesting,
       (bench, input) => {
@@ -150,7 +157,6 @@ describe('levels', () => {
         )
         expect(count).toBe(flags.length)
         expect(bench.get(output, Math.ceil(count / 8))).toEqual(bitsOf(flags))
-        expect(bench.kernels.countBits(output, count)).toBe(flags.filter(Boolean).length)
       },
       200,
     )

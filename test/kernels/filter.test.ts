@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { onBench, upTo } from '../support/dirty.ts'
+import { join, plain } from '../support/handmade.ts'
 
 const run = fc.tuple(fc.nat(1), fc.oneof(fc.nat(3), fc.nat(140))).map(([mark, length]) => Array(length).fill(mark))
 const masks = upTo(8, run).map(runs => runs.flat())
@@ -72,6 +73,16 @@ describe('testBytes', () => {
       },
       60,
     )
+  })
+})
+
+test('areInt96Ordinary wants times within the day, and no wrapped year', () => {
+  const DAY = 86_400n * 10n ** 9n
+  const isOrdinary = ([time, day]) => time >= 0n && time < DAY && day >= -1e8
+  const value = fc.tuple(fc.constantFrom(0n, 1n, DAY - 1n, DAY, -1n), fc.constantFrom(2_440_588, -1, -1e8, -1e8 - 1))
+  onBench(upTo(3, value), (bench, values) => {
+    const bytes = join(...values.flatMap(([time, day]) => [plain('INT64', [time]), plain('INT32', [day])]))
+    expect(Boolean(bench.kernels.areInt96Ordinary(bench.put(bytes), values.length))).toBe(values.every(isOrdinary))
   })
 })
 
