@@ -1,8 +1,11 @@
 // JSON text to values that keep every digit, and those values to what the writer takes.
+
 import { parse } from 'lossless-json'
 import type { Conversion, Conversions } from '../column/build/index.ts'
-import { ParquetError } from '../error.ts'
-import { isFloat } from '../schema/types.ts'
+import { setProperty } from '../column/values/objects.ts'
+import { ParquetError, usage } from '../error.ts'
+import { DEEPEST_NESTING } from '../limits.ts'
+import { geospatialOf, isFloat } from '../schema/types.ts'
 import { doubleOf, wholeNumberOf } from './numbers.ts'
 import { BARE_EXPONENT, FRACTION, INTEGER, numberSpelling } from './spelling.ts'
 
@@ -70,8 +73,28 @@ const ofNumberText =
   value =>
     value instanceof NumberText ? (convert(value.text) ?? value.text) : value
 
+/** Converts the numbers at any depth in a parsed value, which it changes. */
+function withNumbers(value: unknown, convert: (text: string) => unknown, depth = 0): unknown {
+  if (value instanceof NumberText) return convert(value.text)
+  // What is nested deeper than this is refused by the field.
+  if (typeof value !== 'object' || value === null || depth > DEEPEST_NESTING) return value
+  const items = value as Record<string, unknown>
+  for (const key of Object.keys(items)) {
+    if (typeof items[key] === 'object') setProperty(items, key, withNumbers(items[key], convert, depth + 1))
+  }
+  return value
+}
+
+function variantNumber(text: string): number | bigint {
+  if (fitsDouble(text) || Number(text) === 0) return Number(text)
+  if (/^-?\d+$/.test(text)) return BigInt(text)
+  throw usage(`a Variant would round ${text.slice(0, 60)}; read the column as JSON`)
+}
+
 /** Turns parsed JSON into what each field takes. */
 export const jsonConversions: Conversions = ({ type }) => {
+  if (type.kind === 'variant') return value => withNumbers(value, variantNumber)
+  if (geospatialOf(type)) return value => withNumbers(value, Number)
   if (type.kind === 'json') return value => (value === null ? null : jsonTextOf(value))
   if (type.kind === 'string')
     return value => (typeof value === 'number' || value instanceof NumberText ? jsonTextOf(value) : value)

@@ -1,10 +1,22 @@
-import { unsupported } from '../error.ts'
 import type { Extension } from '../schema/extensions.ts'
+import { bbox } from './bbox.ts'
+import { centresOf } from './centres.ts'
+import { complete } from './complete.ts'
+import { describe } from './describe.ts'
+import { GeoFile } from './geo-file.ts'
+import { layOut } from './lay-out.ts'
+import { chunkMetadata } from './summary.ts'
+import { geoJsonValues, geometryConversion } from './values.ts'
 
 /** Geospatial columns. */
 export const extension: Extension = {
-  values() {
-    throw unsupported('GeoJSON values are not supported yet')
-  },
-  conversionOf: () => value => value,
+  describe,
+  values: geoJsonValues,
+  operators: { bbox },
+  conversionOf: geometryConversion,
+  axesOf: centresOf,
+  layOut,
+  complete,
+  chunkMetadata,
+  beginFile: fields => new GeoFile(fields),
 }

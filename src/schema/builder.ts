@@ -137,7 +137,7 @@ function geometry(options: { crs?: string } = {}): New<{ kind: 'geometry' }> {
   return leaf({ kind: 'geometry', ...(crs !== undefined && { crs }) })
 }
 
-function geography(options: Omit<GeospatialType, 'kind'> = {}): New<{ kind: 'geography' }> {
+function geography(options: Pick<GeospatialType, 'crs' | 'algorithm'> = {}): New<{ kind: 'geography' }> {
   checkKeys(options, ['crs', 'algorithm'])
   const { crs, algorithm = 'spherical' } = options
   return leaf({ kind: 'geography', ...(crs !== undefined && { crs }), algorithm })

@@ -1,10 +1,26 @@
-import { quote } from '../error.ts'
-import { childFields, type DataType, type Field, isLeaf, typeName } from './types.ts'
+import { quote, show } from '../error.ts'
+import { crsIdOf } from './crs.ts'
+import { childFields, type DataType, type Field, geospatialOf, isLeaf, typeName } from './types.ts'
 
 const describe = (field: Field | undefined): string =>
   field ? `${quote(field.name)}: ${typeName(field.type)}${field.nullable ? '?' : ''}` : 'nothing'
 
+/** How geometries of the two types would differ in meaning, in words; undefined if they would not, or one has none. */
+export function geospatialDifference(found: DataType, expected: DataType): string | undefined {
+  const [a, b] = [found, expected].map(geospatialOf).map(type => {
+    const edges = type?.kind === 'geography' ? (type.algorithm ?? 'spherical') : 'planar'
+    return type && `the CRS ${show(crsIdOf(type.crs))} with ${edges} edges`
+  })
+  const [first, second] = [found, expected].map(type => crsIdOf(geospatialOf(type)?.crs))
+  return a && b && (a !== b || first !== second) ? `${a} for ${b}` : undefined
+}
+
 function haveSameParameters(a: DataType, b: DataType): boolean {
+  const [first, second] = [a, b].map(geospatialOf)
+  if (first && second) {
+    const isSameForm = first.geoparquet === second.geoparquet && first.covering === second.covering
+    return isSameForm && a.kind === b.kind && !geospatialDifference(a, b)
+  }
   const parameters = (type: DataType): string => JSON.stringify(type, Object.keys(type).sort())
   return isLeaf(a) ? parameters(a) === parameters(b) : a.kind === b.kind
 }

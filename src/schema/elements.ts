@@ -37,6 +37,7 @@ function temporalAnnotations({ kind, unit, utc }: TemporalType): Annotations {
 }
 
 function annotationsOf(type: LeafType): Annotations {
+  if ('geoparquet' in type && type.geoparquet) return {}
   switch (type.kind) {
     case 'decimal': {
       const { precision, scale } = type

@@ -2,7 +2,7 @@
 // `Extension` is all that the core asks of them. Whatever is asynchronous loads them, so that the rest need not be.
 import type { ColumnMetaData } from '../../thrift/index.ts'
 import type { Converter } from '../column/values/index.ts'
-import type { Batch, Vector } from '../column/vector.ts'
+import type { Batch, LeafVector, Vector } from '../column/vector.ts'
 import { usage } from '../error.ts'
 import type { Footer } from '../format/footer.ts'
 import type { Metadata } from '../format/metadata.ts'
@@ -17,12 +17,17 @@ export type Conversion = (value: unknown) => unknown
 
 /** An extension's part in writing one file. */
 export interface FileExtension {
-  /** Checks a batch, and computes the columns that derive from others. `commit` counts it as written. */
-  complete(batch: Batch, firstRow: number): { batch: Batch; commit(): void }
-  /** Counts a row group that came already encoded. */
-  adopt(chunks: readonly ColumnMetaData[]): void
+  /** Counts a row group. One that came already encoded has no batches. */
+  addRowGroup(chunks: readonly ColumnMetaData[], batches?: readonly Batch[]): void
   /** Brings the key-value pairs up to date, once all rows are written. */
   finish(metadata: Metadata): void
+}
+
+/** The byte arrays in a chunk, without its nulls and perhaps without repeats. */
+export interface ChunkValues {
+  bytes: Uint8Array
+  /** The start and the length of each. */
+  spans: Int32Array
 }
 
 /** What an extension adds to the core. */
@@ -39,8 +44,12 @@ export interface Extension {
   layOut?(fields: readonly Field[], options: WriteOptions): { stored: readonly Field[]; given: readonly Field[] }
   /** Begins a file that stores `fields`. */
   beginFile?(fields: readonly Field[]): FileExtension
-  /** What a chunk's metadata says of `vectors`, which hold a leaf of its types. */
-  chunkMetadata?(type: DataType, vectors: readonly Vector[]): Partial<ColumnMetaData>
+  /** Checks a batch of the given fields, and makes it one of the stored `fields`. Errors count from `firstRow`. */
+  complete?(fields: readonly Field[], batch: Batch, firstRow: number): Batch
+  /** Where each value of a vector lies, for clustering: a vector of numbers for each axis. */
+  axesOf?(vector: Vector): LeafVector[]
+  /** What the metadata of a chunk of one of its types says of the values. */
+  chunkMetadata?(type: DataType, values: ChunkValues): Partial<ColumnMetaData>
 }
 
 const IMPORTS = {

@@ -35,6 +35,7 @@ export function checkLeafType(type: DataType): void {
       if (type.crs !== undefined && typeof type.crs !== 'string')
         throw usage(`crs must be a string, not ${show(type.crs)}`)
       checkChoice('algorithm', type.algorithm, ['spherical', 'vincenty', 'thomas', 'andoyer', 'karney'])
+      checkChoice('geoparquet', type.geoparquet, ['1.0', '1.1'])
       break
     default:
       if (typeof type.kind !== 'string' || !SIMPLE_KINDS.test(type.kind)) throw usage(`unknown type ${show(type.kind)}`)

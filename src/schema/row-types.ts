@@ -59,6 +59,8 @@ export interface Geometry {
   type: string
   coordinates?: unknown
   geometries?: Geometry[]
+  /** What its positions hold, where their length does not tell: with M but no Z, or if it is empty. */
+  dimensions?: 'XY' | 'XYZ' | 'XYM' | 'XYZM'
 }
 
 type NumberKind = `${'int' | 'uint'}${8 | 16 | 32}` | 'float16' | 'float' | 'double'

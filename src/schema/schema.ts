@@ -1,7 +1,8 @@
 import { quote, show } from '../error.ts'
+import { crsIdOf, projJsonOf } from './crs.ts'
 import { fieldsFromJson, fieldToJson } from './json.ts'
 import type { Shapes } from './row-types.ts'
-import { childFields, type DataType, type Field, isLeaf, typeName } from './types.ts'
+import { childFields, type DataType, type Field, type GeospatialType, geospatialOf, isLeaf, typeName } from './types.ts'
 
 /** A schema as JSON: its fields, with what JSON would mangle in their defaults tagged. */
 export interface SchemaJson {
@@ -23,8 +24,25 @@ function printType(type: DataType, indent: string): string {
     .join(', ')}>`
 }
 
+function geospatialNotes(type: GeospatialType): string[] {
+  const { crs, algorithm, geometryTypes, primary, geoparquet, encoding, covering } = type
+  const id = crsIdOf(crs)
+  const notes = [
+    crs !== undefined && `crs ${show(id.startsWith('{') ? (projJsonOf(crs)?.name ?? id) : id)}`,
+    type.kind === 'geography' && `${algorithm ?? 'spherical'} edges`,
+    geometryTypes?.map(name => (/^[A-Za-z ]+$/.test(name) ? name : quote(name))).join(' | '),
+    primary && 'primary',
+    geoparquet && `GeoParquet ${geoparquet}`,
+    encoding && `GeoArrow ${printName(encoding)}`,
+    covering !== undefined && `covering ${printName(covering)}`,
+  ]
+  return notes.filter(note => typeof note === 'string' && note !== '') as string[]
+}
+
 function printField(field: Field, indent: string): string {
   const notes = (field.renamedFrom ?? []).map(name => `was ${printName(name)}`)
+  const geospatial = geospatialOf(field.type)
+  if (geospatial) notes.push(...geospatialNotes(geospatial))
   if (field.fieldId !== undefined) notes.unshift(`id ${field.fieldId}`)
   if (field.default !== undefined) notes.push(`default ${show(field.default)}`)
   return (

@@ -4,7 +4,7 @@ import { compareNullable, type Direction, isSortable, type SortKey, sortKeysOf }
 import { type Batch, isValid, type LeafVector, type StructVector, type Vector } from '../column/vector.ts'
 import { quote, usage } from '../error.ts'
 import { resolvePath } from '../scan/columns.ts'
-import { childFields, type Field, isLeaf, typeName } from '../schema/types.ts'
+import { childFields, type DataType, type Field, isLeaf, typeName } from '../schema/types.ts'
 
 /** One of the keys that rows are sorted by. */
 export interface Key extends Direction {
@@ -14,19 +14,27 @@ export interface Key extends Direction {
 /** The direction of a key that is given none. */
 export const ASCENDING: Direction = { descending: false, nullsFirst: false }
 
-/** Finds the leaf at a dotted path in batches of `fields`. It is null wherever a struct above it is. */
-export function leafAt(fields: readonly Field[], path: string): Key['vectorOf'] {
+/** Finds the ordered leaf at a dotted path in batches of `fields`. */
+export const leafAt = (fields: readonly Field[], path: string): Key['vectorOf'] =>
+  vectorAt(fields, path, type => isLeaf(type) && isSortable(type)) as Key['vectorOf']
+
+/** Finds the field at a dotted path, if its type `isAllowed`. It is null wherever a struct above it is. */
+export function vectorAt(
+  fields: readonly Field[],
+  path: string,
+  isAllowed: (type: DataType) => boolean,
+): (batch: Batch) => Vector {
   const route = resolvePath(fields, path)
   const refusal = (reason: string): Error => usage(`rows cannot be sorted by ${quote(path)}: ${reason}`)
   const { type } = route[route.length - 1]
   if (route.slice(0, -1).some(field => field.type.kind !== 'struct')) throw refusal('it is not one value in each row')
-  if (!isLeaf(type) || !isSortable(type)) throw refusal(`the type ${typeName(type)} has no order`)
+  if (!isAllowed(type)) throw refusal(`the type ${typeName(type)} has no order`)
   const [first, ...rest] = route.map((field, i) => (i === 0 ? fields : childFields(route[i - 1].type)).indexOf(field))
   const descend = (parent: Vector, position: number): Vector => {
     const child = (parent as StructVector).children[position]
     return { ...child, validity: intersectBits(parent.validity, child.validity) }
   }
-  return batch => rest.reduce(descend, batch.columns[first]) as LeafVector
+  return batch => rest.reduce(descend, batch.columns[first])
 }
 
 /** The ascending key that is the leaf column at `position`; -1 is the last. */

@@ -1,9 +1,12 @@
 // Z-order: sorting by the interleaved bits of several columns' ranks, so that near rows are near in all of them.
 // Ranks are spread evenly whatever a column's range and skew. Raw bits would let the widest column decide alone.
+
 import type { Batch, LeafVector, PrimitiveVector } from '../column/vector.ts'
+import { resolvePath } from '../scan/columns.ts'
+import { extensionOf } from '../schema/extensions.ts'
 import type { Field } from '../schema/types.ts'
 import { Pile, weightOf } from './blocks.ts'
-import { columnKey, leafAt, withColumn, withoutLastColumn } from './keys.ts'
+import { columnKey, leafAt, vectorAt, withColumn, withoutLastColumn } from './keys.ts'
 import { RANK_BITS, rankerOf, Sample } from './ranks.ts'
 import { copiesOf, type Resources, runWeightOf, sortBatches } from './sorter.ts'
 import { inMemory, type Spilled } from './spill.ts'
@@ -12,10 +15,12 @@ import { openSpill } from './spill-file.node.ts'
 /** The axes that one column gives the curve: vectors of ordered types, each as long as the batch. */
 export type Axes = (batch: Batch) => LeafVector[]
 
-/** The axes of the column at a dotted path. An ordered column is its own one axis. */
+/** The axes of the column at a dotted path. An ordered column is its own one axis, and a geometry has two. */
 export function axesOf(fields: readonly Field[], path: string): Axes {
-  const vectorOf = leafAt(fields, path)
-  return batch => [vectorOf(batch)]
+  const [{ type }] = resolvePath(fields, path).slice(-1)
+  const split = extensionOf(type)?.axesOf
+  const vectorOf = split ? vectorAt(fields, path, () => true) : leafAt(fields, path)
+  return batch => split?.(vectorOf(batch)) ?? [vectorOf(batch) as LeafVector]
 }
 
 /** The bits in a row's place on the curve. */

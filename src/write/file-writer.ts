@@ -2,8 +2,10 @@ import { concatBytes } from '../bytes.ts'
 import { copyBatch } from '../column/concat.ts'
 import { byteLengthOf } from '../column/size.ts'
 import { sliceBatch } from '../column/slice.ts'
+import type { Batch } from '../column/vector.ts'
 import type { Metadata } from '../format/metadata.ts'
 import type { Sink } from '../io/sink.ts'
+import { extensionsOf, type FileExtension } from '../schema/extensions.ts'
 import type { Piece } from './input.ts'
 import { type Accepted, Intake } from './intake.ts'
 import { FileLayout } from './layout.ts'
@@ -40,11 +42,13 @@ export class FileWriter {
   readonly #layout: FileLayout
   readonly #buffer: RowBuffer
   readonly #intake: Intake
+  readonly #extensions: FileExtension[]
 
   constructor(sink: Sink, plan: WritePlan, encoder: RowGroupEncoder) {
     this.plan = plan
     this.#sink = sink
     this.#intake = new Intake(plan)
+    this.#extensions = extensionsOf(plan.fields).flatMap(extension => extension.beginFile?.(plan) ?? [])
     this.#encoder = encoder
     this.#layout = new FileLayout(plan.elements)
     this.#buffer = new RowBuffer(plan.rowGroupRows, plan.rowGroupBytes)
@@ -90,11 +94,14 @@ export class FileWriter {
   async addRowGroup(rowGroup: EncodedRowGroup): Promise<void> {
     await this.flush()
     this.#rowCount += rowGroup.rowCount
-    if (rowGroup.rowCount > 0) await this.#send(this.#layout.addRowGroup(rowGroup))
+    if (rowGroup.rowCount === 0) return
+    for (const extension of this.#extensions) extension.addEncoded(rowGroup)
+    await this.#send(this.#layout.addRowGroup(rowGroup))
   }
 
   async close(metadata: Metadata): Promise<WriteSummary> {
     await this.flush()
+    for (const extension of this.#extensions) extension.finish(metadata)
     await this.#send(this.#layout.finish(metadata))
     await this.#sink.close()
     const { rowCount, rowGroupCount, size } = this.#layout
@@ -111,7 +118,9 @@ export class FileWriter {
   async #writeBuffer(lead: number): Promise<void> {
     const { rowCount, byteCount } = this.#buffer
     if (rowCount > 0) {
-      const rowGroup = Promise.resolve(this.#encoder.encode(this.#buffer.take()))
+      const batches = this.#buffer.take()
+      for (const extension of this.#extensions) extension.add(batches)
+      const rowGroup = Promise.resolve(this.#encoder.encode(batches))
       // Its failure is met when its turn comes.
       rowGroup.catch(() => {})
       this.#encoding.push({ rowGroup, byteCount })

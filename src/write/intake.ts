@@ -1,5 +1,6 @@
 import { batchFromRows, conformBatch } from '../column/build/index.ts'
 import type { Batch } from '../column/vector.ts'
+import { type Extension, extensionsOf } from '../schema/extensions.ts'
 import type { Piece } from './input.ts'
 import type { WritePlan } from './plan.ts'
 import { checkOrder, type RowKey } from './sort-check.ts'
@@ -13,21 +14,26 @@ export interface Accepted {
 /** Turns a caller's data into batches that have the plan's fields and order. */
 export class Intake {
   readonly #plan: WritePlan
+  readonly #extensions: Extension[]
   #lastKey: RowKey | undefined
 
   constructor(plan: WritePlan) {
     this.#plan = plan
+    this.#extensions = extensionsOf(plan.fields)
   }
 
   /** Accepts all the pieces, or throws and nothing has changed. Errors number the rows from `rowsBefore`. */
   accept(pieces: Iterable<Piece>, rowsBefore: number): Accepted[] {
-    const { fields } = this.#plan
+    const { fields, givenFields } = this.#plan
     const accepted: Accepted[] = []
     let firstRow = rowsBefore
     let lastKey = this.#lastKey
     for (const piece of pieces) {
       const isBorrowed = piece.kind === 'batch'
-      const batch = isBorrowed ? conformBatch(fields, piece, firstRow) : batchFromRows(fields, piece.rows, firstRow)
+      let batch = isBorrowed
+        ? conformBatch(givenFields, piece, firstRow)
+        : batchFromRows(givenFields, piece.rows, firstRow)
+      for (const { complete } of this.#extensions) batch = complete?.(fields, batch, firstRow) ?? batch
       lastKey = checkOrder(this.#plan, batch, firstRow, lastKey)
       firstRow += batch.rowCount
       accepted.push({ batch, isBorrowed })

@@ -69,6 +69,8 @@ export interface WriteOptions<S extends Shapes = Shapes> extends OrderOptions {
   bloomFilterRate?: number
   /** The order that the rows already have. It is checked, and recorded in the file. */
   sortingColumns?: readonly (string | SortOrder)[]
+  /** The form of geometry columns; `'1.1'` adds a covering. Default: the schema's, which for `t.geometry()` is native. */
+  geoparquet?: 'native' | '1.0' | '1.1'
   /** Key-value pairs, added to those of a scan. A value of `undefined` removes the scan's. */
   metadata?: MetadataInput
   /** How many worker threads encode the columns. Default: 1, which is this thread. */
@@ -166,6 +168,7 @@ export function checkWriteOptions(options: WriteOptions, more: Record<string, Ch
     checksums: oneOf(true, false),
     bloomFilters: expecting('an array of column names', names => Array.isArray(names) && names.every(isName)),
     sortingColumns: expecting('an array of columns', Array.isArray),
+    geoparquet: oneOf('native', '1.0', '1.1'),
     metadata: later,
     threads: upTo(MOST_THREADS),
     signal: expecting('an AbortSignal', signal => typeof Object(signal).throwIfAborted === 'function'),

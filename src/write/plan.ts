@@ -1,4 +1,5 @@
 // From a schema and options to the settings of each column.
+
 import type { SchemaElement, SortingColumn } from '../../thrift/index.ts'
 import { routesOf } from '../column/shred.ts'
 import { isSortable } from '../column/sort-key.ts'
@@ -6,6 +7,7 @@ import { encodersOf } from '../encoding/encoders.ts'
 import { quote, usage } from '../error.ts'
 import { checkChoice, suggest } from '../options.ts'
 import { toSchemaElements, withRequiredKeys } from '../schema/elements.ts'
+import { extensionsOf } from '../schema/extensions.ts'
 import { buildSchemaTree, type Column, type SchemaNode } from '../schema/tree.ts'
 import { type Field, typeName } from '../schema/types.ts'
 import type { ChunkSettings } from './chunk/settings.ts'
@@ -13,8 +15,10 @@ import { CODECS, type ColumnOptions, type SortOrder, type WriteOptions } from '.
 
 /** All that a file's schema and options decide. */
 export interface WritePlan {
-  /** What batches must conform to. */
+  /** What the file stores, and so what accepted batches have. */
   fields: readonly Field[]
+  /** What a caller's data must conform to. It may lack the columns that an extension computes. */
+  givenFields: readonly Field[]
   elements: SchemaElement[]
   columns: ChunkSettings[]
   sortingColumns: SortingColumn[]
@@ -121,8 +125,10 @@ export function rowGroupLimits(options: WriteOptions): Pick<WritePlan, 'rowGroup
   }
 }
 
-/** The plan for writing `fields` with options that `checkWriteOptions` has passed. */
-export function planWrite(fields: readonly Field[], options: WriteOptions): WritePlan {
+/** The plan for writing `schema` with options that `checkWriteOptions` has passed. Their extensions must be loaded. */
+export function planWrite(schema: readonly Field[], options: WriteOptions): WritePlan {
+  const layOut = extensionsOf(schema).find(extension => extension.layOut)?.layOut
+  const { stored: fields, given } = layOut?.(schema, options) ?? { stored: schema, given: schema }
   const elements = toSchemaElements(fields)
   const tree = buildSchemaTree(elements)
   const paths = new ColumnPaths(tree.nodes)
@@ -147,6 +153,7 @@ export function planWrite(fields: readonly Field[], options: WriteOptions): Writ
   for (const column of columns) checkColumn(column)
   return {
     fields: fields.map(withRequiredKeys),
+    givenFields: given.map(withRequiredKeys),
     elements,
     columns,
     sortingColumns: (['sortingColumns', 'sortBy'] as const).flatMap(option =>

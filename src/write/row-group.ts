@@ -3,6 +3,7 @@ import { type Compress, loadCompressor } from '../codec/compress.ts'
 import type { Batch, Vector } from '../column/vector.ts'
 import { locate } from '../error.ts'
 import { writeKernels } from '../kernels/write.ts'
+import { loadExtensions } from '../schema/extensions.ts'
 import type { Field } from '../schema/types.ts'
 import { type EncodedChunk, encodeChunk } from './chunk/encode-chunk.ts'
 import type { ChunkSettings } from './chunk/settings.ts'
@@ -20,7 +21,7 @@ export interface EncodedRowGroup {
 
 /** Loads all that encoding needs. Resolves to the compressor of each of `columns`. */
 export async function loadCompressors(columns: readonly ChunkSettings[]): Promise<Compress[]> {
-  await writeKernels.load()
+  await Promise.all([writeKernels.load(), loadExtensions(columns.map(({ column }) => column))])
   const loaded = new Map<string, Compress>()
   const compressors: Compress[] = []
   for (const { codec, compressionLevel } of columns) {

@@ -50,7 +50,11 @@ export async function findSchema(
 }
 
 /** What is still true of the metadata of `source` when it is written with a schema, and perhaps in a new order. */
-export async function metadataOf(source: BatchSource, { fields }: Schema, isReordered: boolean): Promise<Metadata> {
+export async function metadataOf(
+  source: BatchSource,
+  { fields }: Pick<Schema, 'fields'>,
+  isReordered: boolean,
+): Promise<Metadata> {
   const keepsColumns = firstDifference((await source.schema).fields, fields) === undefined
   const { columns = false, rows = false } = source.changes ?? {}
   return inheritMetadata(source.metadata ?? new Map(), { columns: columns || !keepsColumns, rows: rows || isReordered })
@@ -61,10 +65,11 @@ async function pour(sink: Sink, data: unknown, options: WriteOptions): Promise<(
   const pieces = piecesOf(data, options.schema?.fields, signal)
   try {
     const [schema, head] = options.schema ? [options.schema, []] : await findSchema(data, pieces, options)
-    const inherited = isBatchSource(data) ? await metadataOf(data, schema, reorders(options)) : new Map()
-    const metadata = addMetadata(inherited, options.metadata)
     await loadExtensions(schema.fields)
     const plan = planWrite(schema.fields, options)
+    const written = options.geoparquet ? plan : schema
+    const inherited = isBatchSource(data) ? await metadataOf(data, written, reorders(options)) : new Map()
+    const metadata = addMetadata(inherited, options.metadata)
     const file = new FileWriter(sink, plan, await loadEncoder(plan, options.threads))
     if (reorders(options)) {
       const reorder = (await import('../sort/index.ts')).planOrder(plan.fields, options)

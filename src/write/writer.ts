@@ -79,7 +79,7 @@ export class Writer<S extends Shapes = Shapes> {
   /** Adds rows given as columns of one length: arrays, typed arrays or vectors. They are taken whole or not at all. */
   writeColumns(columns: { readonly [Name in keyof S]?: ColumnData }): Promise<void> {
     const file = this.#file
-    return this.#run(() => this.#add(file.accept([batchFromColumns(file.plan.fields, columns, file.rowCount)])))
+    return this.#run(() => this.#add(file.accept([batchFromColumns(file.plan.givenFields, columns, file.rowCount)])))
   }
 
   /** Ends the current row group, and adds one from `parquetry/low-level`, without decoding it. */

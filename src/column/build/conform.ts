@@ -1,6 +1,8 @@
 // A caller's vectors, checked against the fields that they are to fill.
+
 import { toHex } from '../../bytes.ts'
 import { quote } from '../../error.ts'
+import { geospatialDifference } from '../../schema/difference.ts'
 import {
   type DataType,
   type Field,
@@ -131,6 +133,8 @@ function conform(field: Field, vector: Vector, place: Place, present: Among): Ve
       `cannot write a vector of ${isLeaf(vector.type) ? typeName(vector.type) : vector.type.kind} as ${typeName(type)}`,
     )
   }
+  const difference = isLeaf(type) ? undefined : geospatialDifference(vector.type, type)
+  if (difference) throw place.error(`cannot write a vector that has ${difference}`)
   const among = intersectBits(validity, present)
   if (vector.kind === 'list') return conformList(type as ListType, { ...vector, validity }, place, among)
   if (vector.kind !== 'struct') return conformLeaf(field, { ...vector, validity }, place, among)

@@ -1,5 +1,7 @@
 // A leaf vector as a vector of another type, where every value stays what it was.
+
 import { quote } from '../../error.ts'
+import { crsIdOf } from '../../schema/crs.ts'
 import { isFloat, isText, type LeafType, typeName } from '../../schema/types.ts'
 import { fromFloat16, toFloat16 } from '../float16.ts'
 import { toValues } from '../values/index.ts'
@@ -11,7 +13,7 @@ import { buildVector } from './values.ts'
 function fullName(type: LeafType): string {
   if (type.kind !== 'geometry' && type.kind !== 'geography') return typeName(type)
   const edges = type.kind === 'geography' ? `, ${type.algorithm ?? 'spherical'}` : ''
-  return `${type.kind}(${quote(type.crs ?? 'OGC:CRS84')}${edges})`
+  return `${type.kind}(${quote(crsIdOf(type.crs))}${edges})`
 }
 
 const isTextOrBinary = (type: LeafType): boolean => isText(type) || type.kind === 'binary'

@@ -18,7 +18,8 @@ type Bitmap = Uint8Array | null
 
 /** `values` with the field's default and conversion applied to the slots that are `present`. */
 function prepared(field: Field, values: Values, place: Place, present: Bitmap): Values {
-  const convert = conversionOf(field) ?? place.conversions?.(field)
+  const [first, second] = [place.conversions?.(field), conversionOf(field)]
+  const convert = first && second ? (value: unknown) => second(first(value)) : (first ?? second)
   if (!convert && field.default === undefined) return values
   return Array.from(values, (given, slot) => {
     if (present && !bitAt(present, slot)) return null

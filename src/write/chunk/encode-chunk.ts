@@ -10,6 +10,7 @@ import type { Compress } from '../../codec/compress.ts'
 import { shred } from '../../column/shred.ts'
 import type { Vector } from '../../column/vector.ts'
 import { writeKernels } from '../../kernels/write.ts'
+import { extensionOf } from '../../schema/extensions.ts'
 import { buildBloomFilter } from './bloom-filter.ts'
 import { type Choice, chooseEncoding } from './choose-encoding.ts'
 import { PageWriter } from './page-writer.ts'
@@ -69,6 +70,15 @@ export function encodeChunk(settings: ChunkSettings, vectors: readonly Vector[],
         encodingStats,
         sizeStatistics: summary && sizeStatisticsOf(column, pages),
       },
+    }
+    const describe = summary && extensionOf(column.type)?.chunkMetadata
+    if (describe) {
+      const { pointer, count } = choice.dictionary ?? choice.values
+      const { u8: bytes, i32 } = arena.heap
+      Object.assign(
+        chunk.metaData,
+        describe(column.type, { bytes, spans: i32.subarray(pointer / 4, pointer / 4 + 2 * count) }),
+      )
     }
     if (pageIndex) {
       const byteCounts = summary && column.physicalType === 'BYTE_ARRAY' ? pages.map(page => page.byteCount) : undefined

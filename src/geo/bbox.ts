@@ -1,0 +1,140 @@
+// The `bbox` operator: its exact test, and its use of whichever bounds a file has.
+
+import { firstLeaf } from '../column/read/projection.ts'
+import { isValid, type Vector } from '../column/vector.ts'
+import { DEFAULT_LIMITS, type Limits } from '../limits.ts'
+import type { CustomOperator, CustomRules } from '../scan/predicate/custom.ts'
+import type { ColumnTest } from '../scan/predicate/filter.ts'
+import { type Literal, toLiteral } from '../scan/predicate/literal.ts'
+import { join, type Logic, simplify, testsOf } from '../scan/predicate/logic.ts'
+import { type Comparison, matchingKeys } from '../scan/predicate/operators.ts'
+import { chunkBounds, judge, type Verdict } from '../scan/prune/bounds.ts'
+import type { StoredFile } from '../scan/stored-file.ts'
+import type { Column, SchemaNode } from '../schema/tree.ts'
+import { type GeospatialType, geospatialOf } from '../schema/types.ts'
+import { type Box, type Contents, GeodesicProbe, PlanarProbe, parseBox, rulesOut } from './box.ts'
+import { fileBoxOf } from './describe.ts'
+import { wkbVectorOf } from './values.ts'
+import { walkerOf } from './walk.ts'
+import { Kind, kindOf } from './wkb-cursor.ts'
+
+/** A file's box is decimal text, which writers round: GeoParquet's own example is short in its fifth decimal place. */
+const FILE_BOX_SLACK = 1e-3
+
+type Sides = Record<keyof Box, Column>
+
+function select(vector: Vector, box: Box, isGeodesic: boolean, isNegated: boolean, limits: Limits): Uint8Array {
+  const walk = walkerOf(vector, limits)
+  const probe = isGeodesic ? new GeodesicProbe(box) : new PlanarProbe(box)
+  const mask = new Uint8Array(vector.length)
+  for (let slot = 0; slot < vector.length; slot++) {
+    if (!isValid(vector, slot)) continue
+    probe.clear()
+    walk(slot, probe)
+    mask[slot] = Number(probe.meets !== isNegated)
+  }
+  return mask
+}
+
+/** A literal rounds to FLOAT as a covering's values did, which keeps their order, so no rounding loses a row. */
+function compare(column: Column, ...limits: [Comparison['operator'], number][]): ColumnTest {
+  const comparisons = limits.map(([operator, value]) => ({
+    operator,
+    literals: [toLiteral(column.type, value) as Literal],
+  }))
+  return { kind: 'values', name: column.path.join('.'), column, set: matchingKeys(column.type, comparisons, false) }
+}
+
+/** What the least and greatest coordinates of each geometry that meets `box` satisfy. */
+function impliedBy(sides: Sides, box: Box, { isGeodesic, arePoints }: Contents): Logic<ColumnTest> {
+  const straddles = (east: Column, west: Column): Logic<ColumnTest> =>
+    !arePoints && join('and', [compare(east, ['gt', 0], ['lte', 180]), compare(west, ['gte', -180], ['lt', 0])])
+  const inX = [compare(sides.xmin, ['lte', box.xmax]), compare(sides.xmax, ['gte', box.xmin])]
+  return join('and', [
+    compare(sides.ymin, ['lte', box.ymax]),
+    compare(sides.ymax, ['gte', box.ymin]),
+    join('or', [
+      join(box.xmin <= box.xmax ? 'and' : 'or', inX),
+      // A row that crosses the antimeridian may have a box that wraps, or one of its vertices alone.
+      sides.xmin !== sides.xmax && straddles(sides.xmin, sides.xmax),
+      isGeodesic && straddles(sides.xmax, sides.xmin),
+    ]),
+  ])
+}
+
+/** The columns that bound each row: those of the covering, or GeoArrow's own coordinates. */
+function sidesOf(node: SchemaNode, { covering, encoding }: GeospatialType, file: StoredFile): Sides[] {
+  const sides = (struct: SchemaNode | undefined, names: string[]): Sides => {
+    const [xmin, ymin, xmax, ymax] = names.map(
+      name => struct?.children.find(child => child.field.name === name)?.column as Column,
+    )
+    return { xmin, ymin, xmax, ymax }
+  }
+  const found: Sides[] = []
+  if (covering !== undefined) {
+    found.push(
+      sides(
+        file.tree.nodes.find(each => each.field.name === covering),
+        ['xmin', 'ymin', 'xmax', 'ymax'],
+      ),
+    )
+  }
+  let coordinates = node
+  while (coordinates.field.type.kind === 'list') coordinates = coordinates.children[0]
+  return encoding ? [...found, sides(coordinates, ['x', 'y', 'x', 'y'])] : found
+}
+
+function bind(node: SchemaNode, file: StoredFile, box: Box, isNegated: boolean): CustomRules {
+  const { footer, limits } = file
+  const type = geospatialOf(node.field.type)
+  const isGeodesic = type?.kind === 'geography'
+  const { geometryTypes = [], encoding } = type ?? {}
+  const arePoints =
+    encoding === 'point' || (geometryTypes.length > 0 && geometryTypes.every(name => name.startsWith('Point')))
+  const contents = { isGeodesic, arePoints }
+  const leaf = firstLeaf(node) as Column
+  const fileBox = fileBoxOf(node)
+  const isFileOut = fileBox !== undefined && rulesOut(fileBox, box, contents, FILE_BOX_SLACK)
+  const allSides = type ? sidesOf(node, type, file) : []
+  const implied = (sides: Sides[]): Logic<ColumnTest> =>
+    join(
+      'and',
+      sides.map(each => impliedBy(each, box, contents)),
+    )
+  const byCoordinates = implied(allSides)
+  const metaDataOf = (rowGroup: number, { index }: Column) => footer.chunk(rowGroup, index).metaData
+  const boundsOf = (rowGroup: number, column: Column) => {
+    const { numValues = Infinity, statistics } = metaDataOf(rowGroup, column) ?? {}
+    return chunkBounds(footer, column, numValues, statistics)
+  }
+  const isOut = (rowGroup: number): boolean => {
+    const { bbox, geospatialTypes = [] } = metaDataOf(rowGroup, leaf)?.geospatialStatistics ?? {}
+    const hasPoints = geospatialTypes.length > 0 && geospatialTypes.every(code => kindOf(code) === Kind.Point)
+    if (isFileOut || (bbox && rulesOut(bbox, box, { isGeodesic, arePoints: arePoints || hasPoints }))) return true
+    return simplify(byCoordinates, test => judge(test, boundsOf(rowGroup, test.column)) ?? test) === false
+  }
+  return {
+    select: vector => select(vector, box, isGeodesic, isNegated, limits),
+    judge(rowGroup): Verdict {
+      const { nullCount, rowCount } = boundsOf(rowGroup, leaf)
+      if (node.column && nullCount === rowCount) return false
+      if (!isOut(rowGroup)) return undefined
+      return isNegated ? nullCount === 0 || undefined : false
+    },
+    hasBounds: rowGroup =>
+      metaDataOf(rowGroup, leaf)?.geospatialStatistics?.bbox !== undefined ||
+      testsOf(byCoordinates).some(test => boundsOf(rowGroup, test.column).min !== undefined),
+    // The pages of a column inside lists are not judged, since its vertices, not its rows, are what they bound.
+    implied: isNegated || implied(allSides.filter(sides => sides.xmin.maxRepetitionLevel === 0)),
+  }
+}
+
+/** Keeps the rows whose envelope meets a box. */
+export const bbox: CustomOperator = (type, operand, isNegated) => {
+  const box = parseBox(operand)
+  const isGeodesic = geospatialOf(type)?.kind === 'geography'
+  return {
+    bind: (node, file) => bind(node, file, box, isNegated),
+    matches: value => select(wkbVectorOf(value), box, isGeodesic, isNegated, DEFAULT_LIMITS)[0] === 1,
+  }
+}

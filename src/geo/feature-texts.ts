@@ -1,0 +1,91 @@
+// Cuts GeoJSON into its features as it streams by, so that a collection need not fit in memory.
+import { corrupt, quote } from '../error.ts'
+
+/** The JSON of one object: a member of a collection, or one at the top with any `features` emptied. */
+export interface Piece {
+  text: string
+  line: number
+}
+
+const code = (character: string): number => character.charCodeAt(0)
+const [QUOTE, BACKSLASH, COMMA, NEWLINE] = /* @__PURE__ */ ['"', '\\', ',', '\n'].map(code)
+const [OPEN_BRACE, CLOSE_BRACE, OPEN_BRACKET, CLOSE_BRACKET] = /* @__PURE__ */ ['{', '}', '[', ']'].map(code)
+
+/** White space, and the record separator of GeoJSON text sequences, are all below this. */
+const FIRST_VISIBLE = 0x21
+
+/** The depth between the members of `features`: in an object, and in an array. */
+const AMONG_FEATURES = 2
+
+/** Follows only strings and brackets. The JSON parser judges the rest. */
+export class FeatureSplitter {
+  line = 1
+  #depth = 0
+  #isInString = false
+  #isEscaped = false
+  /** The object at the top, while its `features` are being read. */
+  #outer: Piece | undefined
+  /** The object that is being gathered. */
+  #piece: Piece | undefined
+
+  /** The characters that are held. */
+  get length(): number {
+    return this.#piece?.text.length ?? 0
+  }
+
+  /** What the collection that is being read has before its features. */
+  get head(): string | undefined {
+    return this.#outer?.text
+  }
+
+  /** The objects that `chunk` completes. */
+  *push(chunk: string): Generator<Piece> {
+    let start = 0
+    for (let at = 0; at < chunk.length; at++) {
+      const character = chunk.charCodeAt(at)
+      const piece = this.#piece
+      if (character === NEWLINE) this.line++
+      if (!piece) {
+        this.#between(character)
+        start = at
+      } else if (this.#isInString) {
+        this.#isInString = this.#isEscaped || character !== QUOTE
+        this.#isEscaped = !this.#isEscaped && character === BACKSLASH
+      } else if (character === QUOTE) {
+        this.#isInString = true
+      } else if (character === OPEN_BRACE || character === OPEN_BRACKET) {
+        if (++this.#depth !== AMONG_FEATURES || character === OPEN_BRACE) continue
+        const text = chunk.slice(start, at + 1)
+        piece.text += text
+        start = at + 1
+        if (/"features"\s*:\s*\[$/.test(piece.text.slice(-256))) [this.#outer, this.#piece] = [piece, undefined]
+      } else if (character === CLOSE_BRACE || character === CLOSE_BRACKET) {
+        if (--this.#depth > (this.#outer ? AMONG_FEATURES : 0)) continue
+        this.#piece = undefined
+        yield { ...piece, text: piece.text + chunk.slice(start, at + 1) }
+      }
+    }
+    if (this.#piece) this.#piece.text += chunk.slice(start)
+  }
+
+  /** Checks that the text ended between objects. */
+  end(): void {
+    const open = this.#piece ?? this.#outer
+    if (open) throw corrupt(`the GeoJSON ends inside the object that begins on line ${open.line}`)
+  }
+
+  #between(character: number): void {
+    if (character === OPEN_BRACE) {
+      this.#piece = { text: '', line: this.line }
+      this.#depth++
+    } else if (character === CLOSE_BRACKET && this.#outer) {
+      this.#piece = this.#outer
+      this.#outer = undefined
+      this.#depth--
+    } else if (character >= FIRST_VISIBLE && character !== COMMA) {
+      throw corrupt(
+        `line ${this.line} has ${quote(String.fromCharCode(character))} where a GeoJSON object should begin`,
+      )
+    }
+  }
+}

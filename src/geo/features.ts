@@ -1,0 +1,69 @@
+// Rows as GeoJSON features.
+import type { BatchSource } from '../column/batch-source.ts'
+import { checkValueOptions } from '../column/values/index.ts'
+import { setProperty } from '../column/values/objects.ts'
+import { quote, usage } from '../error.ts'
+import { checkKeys, suggest } from '../options.ts'
+import { flatten, rowArraysOf } from '../scan/rows.ts'
+import { loadExtensions } from '../schema/extensions.ts'
+import type { Geometry, Row, ValueOptions } from '../schema/row-types.ts'
+import type { Schema } from '../schema/schema.ts'
+import { type Field, geospatialOf } from '../schema/types.ts'
+
+/** A GeoJSON feature. Its properties are a row's values, which `toJson` prints exactly. */
+export interface Feature {
+  type: 'Feature'
+  id?: unknown
+  geometry: Geometry | null
+  properties: Row
+}
+
+/** How rows become features. */
+export interface FeatureOptions {
+  /** The column that is each feature's geometry. Default: the primary one. */
+  geometry?: string
+  /** A column to be each feature's id, and not one of its properties. */
+  id?: string
+  /** Other forms of the properties' values. Default: those of the scan. */
+  values?: ValueOptions
+}
+
+/** The geometry column that is marked as primary, or else the first; undefined if there is none. */
+export function primaryGeometry({ fields }: Pick<Schema, 'fields'>): Field | undefined {
+  const geometries = fields.filter(field => geospatialOf(field.type))
+  return geometries.find(field => geospatialOf(field.type)?.primary) ?? geometries[0]
+}
+
+function checkNamed(name: string | undefined, fields: readonly Field[], what: string): void {
+  const names = fields.map(field => field.name)
+  if (name !== undefined && !names.includes(name))
+    throw usage(`there is no ${what} ${quote(String(name))}${suggest(String(name), names)}`)
+}
+
+async function* featureArrays(source: BatchSource, options: FeatureOptions): AsyncGenerator<Feature[]> {
+  const { fields } = await source.schema
+  const { id, geometry = primaryGeometry({ fields })?.name } = options
+  const geometries = fields.filter(field => geospatialOf(field.type))
+  if (geometry === undefined) throw usage('features need a geometry column, and the data has none')
+  checkNamed(geometry, geometries, 'geometry column')
+  checkNamed(id, fields, 'column')
+  const others = [id, geometry, ...geometries.map(field => geospatialOf(field.type)?.covering)]
+  const names = fields.map(field => field.name).filter(name => !others.includes(name))
+  const values: ValueOptions = { ...(options.values ?? Object(source).valueOptions), geometry: 'geojson' }
+  await loadExtensions(fields)
+  for await (const rows of rowArraysOf<Row>(source.batches(), fields, values, undefined)) {
+    yield rows.map(row => {
+      const properties = {}
+      for (const name of names) setProperty(properties, name, row[name])
+      const hasId = id !== undefined && row[id] !== null
+      return { type: 'Feature', ...(hasId && { id: row[id] }), geometry: row[geometry] as Geometry | null, properties }
+    })
+  }
+}
+
+/** The rows of a scan as features, without any covering column. Coordinates stay in the column's CRS. */
+export function toFeatures(source: BatchSource, options: FeatureOptions = {}): AsyncIterableIterator<Feature> {
+  checkKeys(options, ['geometry', 'id', 'values'])
+  checkValueOptions(options.values ?? {})
+  return flatten(featureArrays(source, options), undefined)
+}

@@ -1,0 +1,92 @@
+// The `geo` metadata of a file that is being written.
+import type { ColumnMetaData } from '../../thrift/index.ts'
+import type { Batch } from '../column/vector.ts'
+import { usage } from '../error.ts'
+import type { Metadata } from '../format/metadata.ts'
+import { crsIdOf, DEFAULT_CRS, projJsonOf } from '../schema/crs.ts'
+import type { FileExtension } from '../schema/extensions.ts'
+import { childFields, type DataType, type Field, type GeospatialType, geospatialOf, isLeaf } from '../schema/types.ts'
+import { Extent } from './extent.ts'
+import { GEO_KEY, type GeoColumn, type GeoMetadata, geoProblems, SIDES } from './metadata.ts'
+import { statisticsOf } from './summary.ts'
+import { hasM, typeNameOf } from './wkb-cursor.ts'
+
+/** A top-level geometry column, and what has been written of it. */
+interface Written {
+  name: string
+  type: GeospatialType
+  position: number
+  /** The index of its first leaf. */
+  leaf: number
+  /** Each is undefined once a row group has come that does not tell it. */
+  extent: Extent | undefined
+  codes: Set<number> | undefined
+}
+
+const leafCount = (type: DataType): number =>
+  isLeaf(type) ? 1 : childFields(type).reduce((sum, field) => sum + leafCount(field.type), 0)
+
+function describeWritten({ type, extent, codes = new Set() }: Written): GeoColumn {
+  const box = extent?.toBox()
+  const bbox = box && [box.xmin, box.ymin, box.zmin, box.xmax, box.ymax, box.zmax].filter(side => side !== undefined)
+  const { crs, covering } = type
+  return {
+    encoding: type.encoding ?? 'WKB',
+    geometry_types: [...codes].sort((a, b) => a - b).flatMap(code => typeNameOf(code) ?? []),
+    // An absent CRS means longitude and latitude, so one that PROJJSON does not define must be null.
+    crs: projJsonOf(crs) ?? (crsIdOf(crs) === DEFAULT_CRS ? undefined : null),
+    edges: type.kind === 'geography' ? 'spherical' : undefined,
+    orientation: type.orientation,
+    epoch: type.epoch,
+    bbox: bbox?.every(Number.isFinite) ? bbox : undefined,
+    covering:
+      covering === undefined ? undefined : { bbox: Object.fromEntries(SIDES.map(side => [side, [covering, side]])) },
+  }
+}
+
+/** Follows the geometry columns of one file. */
+export class GeoFile implements FileExtension {
+  readonly #fields: readonly Field[]
+  readonly #columns: Written[] = []
+
+  constructor(fields: readonly Field[]) {
+    this.#fields = fields
+    let leaf = 0
+    for (const [position, { name, type: stored }] of fields.entries()) {
+      const type = geospatialOf(stored)
+      if (type) this.#columns.push({ name, type, position, leaf, extent: new Extent(), codes: new Set() })
+      leaf += leafCount(stored)
+    }
+  }
+
+  addRowGroup(chunks: readonly ColumnMetaData[], batches?: readonly Batch[]): void {
+    for (const column of this.#columns) {
+      const { geospatialStatistics, statistics, numValues } = chunks[column.leaf]
+      const vectors = batches?.map(batch => batch.columns[column.position])
+      const { bbox, geospatialTypes = [] } =
+        (vectors && !geospatialStatistics ? statisticsOf(column.type, vectors) : geospatialStatistics) ?? {}
+      // Another writer may have left out what it did not know, and its boxes may wrap.
+      const isWhole = vectors !== undefined || (!column.type.encoding && statistics?.nullCount === numValues)
+      if (bbox && bbox.xmin <= bbox.xmax) column.extent?.include(bbox)
+      else if (!isWhole) column.extent = undefined
+      if (geospatialTypes.length === 0 && !isWhole) column.codes = undefined
+      for (const code of geospatialTypes) column.codes?.add(code)
+    }
+  }
+
+  /** The schema says what the columns are and the rows what they hold, so no `geo` that a file or caller brought is kept. */
+  finish(metadata: Metadata): void {
+    const columns = this.#columns.filter(({ codes = [] }) => ![...codes].some(hasM))
+    if (this.#columns.length > 0) metadata.delete(GEO_KEY)
+    if (columns.length === 0) return
+    const geo: GeoMetadata = {
+      version: columns.every(({ type }) => type.geoparquet === '1.0') ? '1.0.0' : '1.1.0',
+      primary_column: (columns.find(({ type }) => type.primary) ?? columns[0]).name,
+      columns: Object.fromEntries(columns.map(column => [column.name, describeWritten(column)])),
+    }
+    const text = JSON.stringify(geo)
+    const [problem] = geoProblems(text, this.#fields)
+    if (problem) throw usage(`the schema makes invalid GeoParquet: ${problem}`)
+    metadata.set(GEO_KEY, text)
+  }
+}

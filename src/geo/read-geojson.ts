@@ -1,0 +1,175 @@
+// GeoJSON as batches: one pass finds the properties and their types, and another makes their vectors.
+import { batchFromRows } from '../column/build/index.ts'
+import { setProperty } from '../column/values/objects.ts'
+import type { Batch } from '../column/vector.ts'
+import { Input, type Progress, TEXT_OPTIONS, type TextInput, type TextOptions } from '../csv/input.ts'
+import { Shape } from '../csv/json-shape.ts'
+import { jsonConversions, parseJson } from '../csv/json-values.ts'
+import { atLine, type Reading, TextTable } from '../csv/table.ts'
+import { corrupt, ParquetError, quote, show, usage } from '../error.ts'
+import { isPlainObject } from '../objects.ts'
+import { checkKeys } from '../options.ts'
+import { schema, t } from '../schema/builder.ts'
+import { crsIdOf, DEFAULT_CRS } from '../schema/crs.ts'
+import { loadExtensions } from '../schema/extensions.ts'
+import type { Shapes } from '../schema/row-types.ts'
+import { Schema } from '../schema/schema.ts'
+import { type Field, geospatialOf } from '../schema/types.ts'
+import { FeatureSplitter, type Piece } from './feature-texts.ts'
+import { KIND_NAMES } from './wkb-cursor.ts'
+
+/** The options of `readGeoJson`. `types` names properties. */
+export type GeoJsonOptions<S extends Shapes = Shapes> = TextOptions<S>
+
+interface Parsed {
+  id: unknown
+  properties: Record<string, unknown>
+  geometry: unknown
+  line: number
+}
+
+/** Features, and the CRSs that were named among them. */
+interface Run {
+  features: Parsed[]
+  crsNames: string[]
+}
+
+/** The most slots, rows times columns, in a batch. Small features may stand for wide rows. */
+const BATCH_SLOTS = 2 ** 20
+
+/** Before RFC 7946 an object could name its CRS, and GDAL still does for projected data. */
+function crsNamed(member: unknown, line: number): string {
+  const name: unknown = Object(Object(member).properties).name
+  if (typeof name !== 'string') throw corrupt(`the object on line ${line} has a crs without a name`)
+  return crsIdOf(name.replace(/^urn:ogc:def:crs:(\w+):[\d.]*:/i, '$1:'))
+}
+
+function parsePiece({ text, line }: Piece, keepsPoints: boolean, run: Run): void {
+  let object: Record<string, unknown>
+  try {
+    object = parseJson(text, keepsPoints) as Record<string, unknown>
+  } catch (cause) {
+    const reason = `the object on line ${line} is not valid JSON: ${quote((cause as Error).message)}`
+    throw new ParquetError('corrupt', reason, { cause })
+  }
+  const { type, id, properties, geometry = null, crs, features } = object
+  if (crs !== undefined && crs !== null) run.crsNames.push(crsNamed(crs, line))
+  if (type === 'Feature' && isPlainObject(properties ?? {})) {
+    run.features.push({ id, properties: (properties ?? {}) as Parsed['properties'], geometry, line })
+  } else if (KIND_NAMES.includes(type as never)) {
+    run.features.push({ id: undefined, properties: {}, geometry: object, line })
+  } else if (type !== 'FeatureCollection' || !Array.isArray(features) || features.length > 0) {
+    throw corrupt(`the object on line ${line}, of type ${show(type)}, is no well-formed Feature or FeatureCollection`)
+  }
+}
+
+async function* runsOf(input: Input, phase: Progress['phase']): AsyncGenerator<Run> {
+  const splitter = new FeatureSplitter()
+  let seen: string | undefined
+  for await (const chunk of input.text(phase)) {
+    const run: Run = { features: [], crsNames: [] }
+    for (const piece of splitter.push(chunk)) parsePiece(piece, phase === 'infer', run)
+    // A stream's sample may end inside a collection, whose CRS is wanted by then.
+    if (splitter.head && splitter.head !== seen)
+      parsePiece({ text: `${splitter.head}],"type":"FeatureCollection"}`, line: 1 }, false, run)
+    seen = splitter.head
+    input.checkRowLength(splitter.length, splitter.line)
+    yield run
+  }
+  splitter.end()
+}
+
+/** The columns that hold a feature's own members. */
+interface Names {
+  id: string | undefined
+  geometry: string
+}
+
+function rowOf({ id, properties, geometry }: Parsed, names: Names): object {
+  if (names.id !== undefined && id !== undefined && !Object.hasOwn(properties, names.id))
+    setProperty(properties, names.id, id)
+  if (Object.hasOwn(properties, names.geometry)) {
+    throw new ParquetError('usage', `a property has the geometry column's name, ${quote(names.geometry)}`)
+  }
+  setProperty(properties, names.geometry, geometry)
+  return properties
+}
+
+function readingOf(input: Input, schema: Schema, names: Names, check: (run: Run) => void): Reading {
+  const step = Math.ceil(BATCH_SLOTS / schema.fields.length)
+  async function* batches(): AsyncGenerator<Batch> {
+    await loadExtensions(schema.fields)
+    for await (const run of runsOf(input, 'read')) {
+      check(run)
+      for (let start = 0; start < run.features.length; start += step) {
+        const rows = run.features.slice(start, start + step).map(feature => rowOf(feature, names))
+        try {
+          yield batchFromRows(schema.fields, rows, start, jsonConversions)
+        } catch (error) {
+          throw atLine(error, row => run.features[row].line)
+        }
+      }
+    }
+  }
+  return { schema, batches }
+}
+
+function freeName(wanted: string[], fields: readonly Field[]): string {
+  const isFree = (name: string): boolean => fields.every(field => field.name !== name)
+  return wanted.find(isFree) ?? freeName([`${wanted.at(-1)}_`], fields)
+}
+
+async function infer(input: Input, declared: Map<string, Field>): Promise<Reading> {
+  const [properties, ids] = [new Shape(), new Shape()]
+  let crs: string | undefined
+  const add = ({ features, crsNames }: Run): void => {
+    for (const name of crsNames) {
+      crs ??= name
+      if (name !== crs) throw corrupt(`the GeoJSON names the CRS ${quote(name)} after features in ${quote(crs)}`)
+    }
+    for (const feature of features) {
+      try {
+        properties.add(feature.properties)
+        if (feature.id !== undefined) ids.add({ id: feature.id })
+      } catch (error) {
+        throw atLine(error, () => feature.line)
+      }
+    }
+  }
+  for (const name of declared.keys()) properties.ignore(name)
+  for await (const run of runsOf(input, 'infer')) {
+    add(run)
+    if (input.isSampleFull) break
+  }
+  crs ??= DEFAULT_CRS
+  const fields = properties.settle().map(field => declared.get(field.name) ?? field)
+  const id = ids.settle().map(field => ({ ...field, name: freeName(['id', 'feature_id'], fields) }))
+  const geometry = {
+    ...t.geometry(crs === DEFAULT_CRS ? {} : { crs }).nullable().field,
+    name: freeName(['geometry'], fields),
+  }
+  const names = { id: id[0]?.name, geometry: geometry.name }
+  return readingOf(input, new Schema([...id, ...fields, geometry]), names, input.isSampleFull ? add : () => {})
+}
+
+function declaredReading(input: Input, schema: Schema): Reading {
+  const geometry = schema.fields.find(field => geospatialOf(field.type))
+  if (!geometry) throw usage('the schema for GeoJSON needs a geometry column')
+  const id =
+    schema.fields.find(field => field.name === 'feature_id') ?? schema.fields.find(field => field.name === 'id')
+  return readingOf(input, schema, { id: id?.name, geometry: geometry.name }, () => {})
+}
+
+/**
+ * The features of a FeatureCollection, or of a file with one on each line, as data that `write` accepts: a column for
+ * their ids, one for each property, and `geometry`. Nothing is read until they, or their schema, are asked for.
+ */
+export function readGeoJson<S extends Shapes = Shapes>(source: TextInput, given: GeoJsonOptions<S> = {}): TextTable<S> {
+  checkKeys(given, TEXT_OPTIONS)
+  const options = { ...given }
+  const input = new Input(source, options)
+  const declared = new Map((options.types ? schema(options.types).fields : []).map(field => [field.name, field]))
+  const prepare = async (): Promise<Reading> =>
+    options.schema ? declaredReading(input, options.schema) : infer(input, declared)
+  return new TextTable(input, prepare, options.signal)
+}

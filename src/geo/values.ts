@@ -1,0 +1,53 @@
+// Between the vectors of geometry columns and their JS values.
+import type { Converter } from '../column/values/index.ts'
+import { type BinaryVector, entriesOf, isValid, type Vector } from '../column/vector.ts'
+import { DEFAULT_LIMITS, type Limits } from '../limits.ts'
+import { isRecord } from '../objects.ts'
+import type { Conversion } from '../schema/extensions.ts'
+import type { Geometry } from '../schema/row-types.ts'
+import { type Field, isLeaf } from '../schema/types.ts'
+import { geoArrowReader, toGeoArrow } from './geoarrow.ts'
+import { readGeometry, writeGeometry } from './geojson.ts'
+import { WkbCursor } from './wkb-cursor.ts'
+
+function geometryReader(vector: Vector, limits: Limits): (slot: number) => Geometry {
+  if (vector.kind !== 'binary' && vector.kind !== 'dictionary') return geoArrowReader(vector)
+  const [{ offsets, data }, entryOf] = entriesOf(vector)
+  const cursor = new WkbCursor(data, limits)
+  return slot => readGeometry(cursor, offsets[entryOf(slot)], offsets[entryOf(slot) + 1])
+}
+
+/** The GeoJSON of slots `start` to `end`. */
+export function geoJsonValues(
+  vector: Vector,
+  start: number,
+  end: number,
+  { limits }: Pick<Converter, 'limits'>,
+): unknown[] {
+  const read = geometryReader(vector, limits)
+  const values = new Array(end - start).fill(null)
+  for (let slot = start; slot < end; slot++) if (isValid(vector, slot)) values[slot - start] = read(slot)
+  return values
+}
+
+/** Whether a caller means `value` as GeoJSON. GeoArrow's points are records too. */
+const isGeoJson = (value: unknown): value is Geometry => isRecord(value) && 'type' in value
+
+/** How WKB and GeoJSON become what a field stores. Other values pass, for the field's own type to judge. */
+export function geometryConversion({ type }: Field): Conversion {
+  if (isLeaf(type)) return value => (isGeoJson(value) ? writeGeometry(value, true, DEFAULT_LIMITS) : value)
+  return value => (isGeoJson(value) || value instanceof Uint8Array ? toGeoArrow(type, value) : value)
+}
+
+/** A vector of WKB for one value that is WKB or GeoJSON. */
+export function wkbVectorOf(value: unknown): BinaryVector {
+  const data = value instanceof Uint8Array ? value : writeGeometry(value as Geometry, true, DEFAULT_LIMITS)
+  return {
+    kind: 'binary',
+    type: { kind: 'geometry' },
+    length: 1,
+    validity: null,
+    offsets: Int32Array.of(0, data.length),
+    data,
+  }
+}
