@@ -21,6 +21,7 @@ interface Written {
   /** Each is undefined once a row group has come that does not tell it. */
   extent: Extent | undefined
   codes: Set<number> | undefined
+  hasM: boolean
 }
 
 const leafCount = (type: DataType): number =>
@@ -54,7 +55,7 @@ export class GeoFile implements FileExtension {
     let leaf = 0
     for (const [position, { name, type: stored }] of fields.entries()) {
       const type = geospatialOf(stored)
-      if (type) this.#columns.push({ name, type, position, leaf, extent: new Extent(), codes: new Set() })
+      if (type) this.#columns.push({ name, type, position, leaf, extent: new Extent(), codes: new Set(), hasM: false })
       leaf += leafCount(stored)
     }
   }
@@ -71,12 +72,15 @@ export class GeoFile implements FileExtension {
       else if (!isWhole) column.extent = undefined
       if (geospatialTypes.length === 0 && !isWhole) column.codes = undefined
       for (const code of geospatialTypes) column.codes?.add(code)
+      column.hasM ||= geospatialTypes.some(hasM)
+      // A column that is written without statistics has none here either.
+      if (!statistics && !geospatialStatistics) column.extent = column.codes = undefined
     }
   }
 
   /** The schema says what the columns are and the rows what they hold, so no `geo` that a file or caller brought is kept. */
   finish(metadata: Metadata): void {
-    const columns = this.#columns.filter(({ codes = [] }) => ![...codes].some(hasM))
+    const columns = this.#columns.filter(column => !column.hasM)
     if (this.#columns.length > 0) metadata.delete(GEO_KEY)
     if (columns.length === 0) return
     const geo: GeoMetadata = {

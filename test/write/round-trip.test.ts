@@ -17,7 +17,11 @@ test('any rows come back, under any options, and again after a rewrite by batche
   await fc.assert(
     fc.asyncProperty(arbitraryWrite(), async ({ rows, options }) => {
       const file = await open(await encode(rows, options))
-      assert.deepEqual(file.schema.fields, options.schema.fields)
+      // A file also says what its geometry columns turned out to hold.
+      const declared = JSON.stringify(file.schema.fields, (key, value) =>
+        /^(primary|geometryTypes)$/.test(key) ? undefined : value,
+      )
+      assert.deepEqual(JSON.parse(declared), options.schema.fields)
       assert.deepEqual(await file.scan().toArray(), rows)
       assert.deepEqual(await readAll(await encode(file.scan(), { rowGroupRows: 11 })), rows)
     }),

@@ -3,9 +3,13 @@ import { encodersOf } from '../../src/encoding/encoders.ts'
 import { Footer, footerLength } from '../../src/format/footer.ts'
 import { parse } from '../../src/format/parse.ts'
 import { open } from '../../src/index.ts'
+import { loadExtensions } from '../../src/schema/extensions.ts'
 import { planWrite } from '../../src/write/plan.ts'
 import { ColumnIndex, OffsetIndex } from '../../thrift/index.ts'
 import { arbitraryTable } from '../support/arbitraries.ts'
+
+// The arbitraries plan files of any schema, which `write` would have loaded the code for.
+await loadExtensions([{ type: { kind: 'geometry' } }])
 
 export const readAll = async source => (await open(source)).scan().toArray()
 
