@@ -18,5 +18,5 @@ export const extension: Extension = {
   layOut,
   complete,
   chunkMetadata,
-  beginFile: fields => new GeoFile(fields),
+  beginFile: plan => new GeoFile(plan),
 }

@@ -1,11 +1,14 @@
 // The `geo` metadata of a file that is being written.
-import type { ColumnMetaData } from '../../thrift/index.ts'
+
+import type { GeospatialStatistics } from '../../thrift/index.ts'
 import type { Batch } from '../column/vector.ts'
 import { usage } from '../error.ts'
 import type { Metadata } from '../format/metadata.ts'
 import { crsIdOf, DEFAULT_CRS, projJsonOf } from '../schema/crs.ts'
 import type { FileExtension } from '../schema/extensions.ts'
-import { childFields, type DataType, type Field, type GeospatialType, geospatialOf, isLeaf } from '../schema/types.ts'
+import { type Field, type GeospatialType, geospatialOf } from '../schema/types.ts'
+import type { WritePlan } from '../write/plan.ts'
+import type { EncodedRowGroup } from '../write/row-group.ts'
 import { Extent } from './extent.ts'
 import { GEO_KEY, type GeoColumn, type GeoMetadata, geoProblems, SIDES } from './metadata.ts'
 import { statisticsOf } from './summary.ts'
@@ -18,14 +21,17 @@ interface Written {
   position: number
   /** The index of its first leaf. */
   leaf: number
-  /** Each is undefined once a row group has come that does not tell it. */
-  extent: Extent | undefined
-  codes: Set<number> | undefined
+  /** Each is absent if statistics are off, or once a row group has come that does not tell it. */
+  extent?: Extent
+  codes?: Set<number>
   hasM: boolean
 }
 
-const leafCount = (type: DataType): number =>
-  isLeaf(type) ? 1 : childFields(type).reduce((sum, field) => sum + leafCount(field.type), 0)
+function include(column: Written, { bbox, geospatialTypes = [] }: GeospatialStatistics): void {
+  if (bbox) column.extent?.include(bbox)
+  for (const code of geospatialTypes) column.codes?.add(code)
+  column.hasM ||= geospatialTypes.some(hasM)
+}
 
 function describeWritten({ type, extent, codes = new Set() }: Written): GeoColumn {
   const box = extent?.toBox()
@@ -50,31 +56,38 @@ export class GeoFile implements FileExtension {
   readonly #fields: readonly Field[]
   readonly #columns: Written[] = []
 
-  constructor(fields: readonly Field[]) {
+  constructor({ fields, columns }: WritePlan) {
     this.#fields = fields
-    let leaf = 0
     for (const [position, { name, type: stored }] of fields.entries()) {
       const type = geospatialOf(stored)
-      if (type) this.#columns.push({ name, type, position, leaf, extent: new Extent(), codes: new Set(), hasM: false })
-      leaf += leafCount(stored)
+      if (!type) continue
+      const leaf = columns.findIndex(({ route }) => route[0].position === position)
+      const known = columns[leaf].statistics && { extent: new Extent(), codes: new Set<number>() }
+      this.#columns.push({ name, type, position, leaf, hasM: false, ...known })
     }
   }
 
-  addRowGroup(chunks: readonly ColumnMetaData[], batches?: readonly Batch[]): void {
+  add(batches: readonly Batch[]): void {
     for (const column of this.#columns) {
-      const { geospatialStatistics, statistics, numValues } = chunks[column.leaf]
-      const vectors = batches?.map(batch => batch.columns[column.position])
-      const { bbox, geospatialTypes = [] } =
-        (vectors && !geospatialStatistics ? statisticsOf(column.type, vectors) : geospatialStatistics) ?? {}
+      include(
+        column,
+        statisticsOf(
+          column.type,
+          batches.map(batch => batch.columns[column.position]),
+        ),
+      )
+    }
+  }
+
+  addEncoded({ chunks }: EncodedRowGroup): void {
+    for (const column of this.#columns) {
+      const { geospatialStatistics = {}, statistics, numValues } = chunks[column.leaf].metaData
+      const { bbox, geospatialTypes = [] } = geospatialStatistics
+      if (!column.type.encoding && statistics?.nullCount === numValues) continue
       // Another writer may have left out what it did not know, and its boxes may wrap.
-      const isWhole = vectors !== undefined || (!column.type.encoding && statistics?.nullCount === numValues)
-      if (bbox && bbox.xmin <= bbox.xmax) column.extent?.include(bbox)
-      else if (!isWhole) column.extent = undefined
-      if (geospatialTypes.length === 0 && !isWhole) column.codes = undefined
-      for (const code of geospatialTypes) column.codes?.add(code)
-      column.hasM ||= geospatialTypes.some(hasM)
-      // A column that is written without statistics has none here either.
-      if (!statistics && !geospatialStatistics) column.extent = column.codes = undefined
+      if (!(bbox && bbox.xmin <= bbox.xmax)) column.extent = undefined
+      if (geospatialTypes.length === 0) column.codes = undefined
+      include(column, geospatialStatistics)
     }
   }
 

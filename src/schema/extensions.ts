@@ -1,5 +1,6 @@
 // Types whose code loads only when a file or schema has them: Variant, and the geospatial ones.
 // `Extension` is all that the core asks of them. Whatever is asynchronous loads them, so that the rest need not be.
+
 import type { ColumnMetaData } from '../../thrift/index.ts'
 import type { Converter } from '../column/values/index.ts'
 import type { Batch, LeafVector, Vector } from '../column/vector.ts'
@@ -8,6 +9,8 @@ import type { Footer } from '../format/footer.ts'
 import type { Metadata } from '../format/metadata.ts'
 import type { CustomOperator } from '../scan/predicate/custom.ts'
 import type { WriteOptions } from '../write/options.ts'
+import type { WritePlan } from '../write/plan.ts'
+import type { EncodedRowGroup } from '../write/row-group.ts'
 import type { Schema } from './schema.ts'
 import type { SchemaTree } from './tree.ts'
 import { childFields, type DataType, type Field, geospatialOf } from './types.ts'
@@ -17,8 +20,10 @@ export type Conversion = (value: unknown) => unknown
 
 /** An extension's part in writing one file. */
 export interface FileExtension {
-  /** Counts a row group. One that came already encoded has no batches. */
-  addRowGroup(chunks: readonly ColumnMetaData[], batches?: readonly Batch[]): void
+  /** Counts the rows of a row group. */
+  add(batches: readonly Batch[]): void
+  /** Counts a row group that came already encoded. */
+  addEncoded(rowGroup: EncodedRowGroup): void
   /** Brings the key-value pairs up to date, once all rows are written. */
   finish(metadata: Metadata): void
 }
@@ -42,8 +47,8 @@ export interface Extension {
   describe?(tree: SchemaTree, footer: Footer): void
   /** The fields that a file stores for a schema, and those that its data must have: derived ones may be missing. */
   layOut?(fields: readonly Field[], options: WriteOptions): { stored: readonly Field[]; given: readonly Field[] }
-  /** Begins a file that stores `fields`. */
-  beginFile?(fields: readonly Field[]): FileExtension
+  /** Begins a file. */
+  beginFile?(plan: WritePlan): FileExtension
   /** Checks a batch of the given fields, and makes it one of the stored `fields`. Errors count from `firstRow`. */
   complete?(fields: readonly Field[], batch: Batch, firstRow: number): Batch
   /** Where each value of a vector lies, for clustering: a vector of numbers for each axis. */
