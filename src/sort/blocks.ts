@@ -13,7 +13,8 @@ const placesByDictionary = /* @__PURE__ */ new WeakMap<BinaryVector, Int32Array>
 
 function trimDictionary(vector: DictionaryVector): DictionaryVector {
   const { dictionary, length, validity, indices: old } = vector
-  const places = placesByDictionary.get(dictionary) ?? new Int32Array(dictionary.length)
+  const known = placesByDictionary.get(dictionary)
+  const places = known?.length === dictionary.length ? known : new Int32Array(dictionary.length)
   placesByDictionary.set(dictionary, places)
   const used = new Int32Array(Math.min(length, dictionary.length))
   const renumbered = new Int32Array(old)
@@ -80,9 +81,9 @@ export class Pile {
   }
 
   /** Empties a pile that has rows into one batch. Each column's parts are let go before the next is joined. */
-  take(): Batch {
+  take(join: (parts: Vector[], position: number) => Vector = concatVectors): Batch {
     const { rowCount } = this
-    const columns = this.#columns.map(parts => (parts.length === 1 ? parts[0] : concatVectors(parts.splice(0))))
+    const columns = this.#columns.map((parts, i) => (parts.length === 1 ? parts[0] : join(parts.splice(0), i)))
     this.#columns = []
     this.rowCount = 0
     this.weight = 0

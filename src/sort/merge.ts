@@ -20,6 +20,8 @@ class Cursor {
   lastKey: RowKey = []
   readonly #keys: readonly Key[]
   readonly #unread: Spilled[]
+  /** The next block, which is read ahead. */
+  #next: Promise<Batch> | undefined
   #loaded: Batch[] = []
 
   constructor(keys: readonly Key[], { blocks }: Run, rank: number) {
@@ -34,7 +36,10 @@ class Cursor {
 
   /** Reads the next block, and returns its weight. */
   async load(): Promise<number> {
-    const block = await (this.#unread.pop() as Spilled)()
+    const block = await (this.#next ?? (this.#unread.at(-1) as Spilled)())
+    this.#unread.pop()
+    this.#next = this.#unread.at(-1)?.()
+    this.#next?.catch(() => {})
     this.#loaded.push(block)
     this.lastKey = rowKeysOf(this.#keys, block)(block.rowCount - 1)
     return weightOf(block)

@@ -1,6 +1,5 @@
 // Where values stand among all those of their column, estimated from a sample.
 import { concatVectors } from '../column/concat.ts'
-import { allIndices } from '../column/take.ts'
 import type { Batch, LeafVector } from '../column/vector.ts'
 import { copyRows, Pile } from './blocks.ts'
 import { columnKey, compareRows, rowKeysOf } from './keys.ts'
@@ -20,7 +19,7 @@ export class Sample {
   readonly #mostWeight: number
   /** The chance that a row is in the sample. */
   #rate = 1
-  #state = 0x9e37_79b9
+  #state = 0x2545_f491
 
   constructor(mostWeight: number) {
     this.#mostWeight = mostWeight
@@ -41,13 +40,16 @@ export class Sample {
 
   /** Rows are drawn by xorshift, since every nth row would miss values that come in a cycle. */
   #keep(batch: Batch, rate: number): void {
-    const kept = allIndices(batch.rowCount).filter(() => {
-      this.#state ^= this.#state << 13
-      this.#state ^= this.#state >>> 17
-      this.#state ^= this.#state << 5
-      return this.#state >>> 0 < rate * 2 ** 32
-    })
-    if (kept.length > 0) this.#pile.add(copyRows(batch, kept))
+    const kept: number[] = []
+    let state = this.#state
+    for (let row = 0; row < batch.rowCount; row++) {
+      state ^= state << 13
+      state ^= state >>> 17
+      state ^= state << 5
+      if (state >>> 0 < rate * 2 ** 32) kept.push(row)
+    }
+    this.#state = state
+    if (kept.length > 0) this.#pile.add(copyRows(batch, Int32Array.from(kept)))
   }
 }
 

@@ -3,6 +3,7 @@ import { allIndices } from '../column/take.ts'
 import type { Batch } from '../column/vector.ts'
 import { sleep } from '../io/waiting.ts'
 import { copyRows, cutBlocks, Pile, weightOf } from './blocks.ts'
+import { Codebook } from './codebook.ts'
 import type { Key } from './keys.ts'
 import { fillWindows, groupRuns, type Run } from './merge.ts'
 import { sortedOrder } from './radix.ts'
@@ -41,30 +42,38 @@ export async function* copiesOf(batches: AsyncIterable<Batch>, resources: Resour
   }
 }
 
+/** Some rows, and the numbers of those that are wanted, in order. */
+interface Ordered {
+  rows: Batch
+  order: Int32Array
+}
+
 class Sorter {
   readonly #keys: readonly Key[]
   readonly #resources: Resources
   readonly #limit: number
   readonly #runWeight: number
+  readonly #codebook: Codebook
   readonly #pile = new Pile()
   #runs: Run[] = []
   #spill: Spill
 
   constructor(keys: readonly Key[], resources: Resources, limit: number) {
-    this.#keys = keys
+    this.#keys = keys.map(key => ({ ...key, vectorOf: batch => key.vectorOf(this.#codebook.decode(batch)) }))
     this.#resources = resources
     this.#limit = limit
     this.#runWeight = runWeightOf(resources)
+    this.#codebook = new Codebook(this.#runWeight / 4)
     this.#spill = openSpill(resources.tempFolder, resources.signal)
   }
 
   async add(batch: Batch): Promise<void> {
     const pile = this.#pile
     const limit = this.#limit
-    pile.add(batch)
+    pile.add(this.#codebook.encode(batch))
     if (pile.weight < this.#runWeight && pile.rowCount < limit + Math.max(limit, SURPLUS_ROWS)) return
     if (pile.rowCount > limit) {
-      const rows = pile.take()
+      const rows = this.#takePile()
       pile.add(copyRows(rows, sortedOrder(this.#keys, rows, limit)))
       // Nothing else here waits for an event, so a timer could never abort the signal.
       if (this.#resources.signal) await sleep(0, this.#resources.signal)
@@ -74,13 +83,10 @@ class Sorter {
   }
 
   async *sorted(): AsyncGenerator<Batch> {
-    const batchWeight = this.#runWeight / BATCHES_PER_RUN
-    if (this.#runs.length === 0) return yield* this.#sortPile(batchWeight, this.#limit)
-    if (this.#pile.rowCount > 0) await this.#spillPile()
-    for (;;) {
-      const groups = groupRuns(this.#runs, this.#runWeight / 2)
-      if (groups.length === 1) return yield* this.#merge(this.#runs, batchWeight)
-      await this.#mergeEach(groups)
+    if (this.#runs.length > 0 && this.#pile.rowCount > 0) await this.#spillPile()
+    for (let groups = this.#groupRuns(); groups.length > 1; groups = this.#groupRuns()) await this.#mergeEach(groups)
+    for await (const { rows, order } of this.#runs.length > 0 ? this.#merge(this.#runs) : this.#sortPile(this.#limit)) {
+      yield* cutBlocks(this.#codebook.decode(rows), order, this.#runWeight / BATCHES_PER_RUN)
     }
   }
 
@@ -88,31 +94,41 @@ class Sorter {
     return this.#spill.close()
   }
 
-  /** Empties the pile, and gives its first `limit` rows in order. */
-  #sortPile(blockWeight: number, limit: number): Iterable<Batch> {
-    if (this.#pile.rowCount === 0) return []
-    const rows = this.#pile.take()
-    return cutBlocks(rows, sortedOrder(this.#keys, rows, limit), blockWeight)
+  #takePile(): Batch {
+    return this.#pile.take((parts, position) => this.#codebook.join(parts, position))
+  }
+
+  /** Empties the pile, and gives the order of its first `limit` rows, if it has any. */
+  *#sortPile(limit: number): Generator<Ordered> {
+    if (this.#pile.rowCount === 0) return
+    const rows = this.#takePile()
+    yield { rows, order: sortedOrder(this.#keys, rows, limit) }
   }
 
   #spillPile(): Promise<void> {
-    return this.#writeRun(this.#sortPile(this.#runWeight / BLOCKS_PER_RUN, this.#limit))
+    return this.#writeRun(this.#sortPile(this.#limit))
   }
 
-  async #writeRun(blocks: Iterable<Batch> | AsyncIterable<Batch>): Promise<void> {
+  async #writeRun(parts: Iterable<Ordered> | AsyncIterable<Ordered>): Promise<void> {
     const run: Run = { blocks: [], blockWeight: 0 }
-    for await (const block of blocks) {
-      run.blockWeight = Math.max(run.blockWeight, weightOf(block))
-      run.blocks.push(await this.#spill.write(block))
+    for await (const { rows, order } of parts) {
+      for (const block of cutBlocks(rows, order, this.#runWeight / BLOCKS_PER_RUN)) {
+        run.blockWeight = Math.max(run.blockWeight, weightOf(block))
+        run.blocks.push(await this.#spill.write(block))
+      }
     }
     this.#runs.push(run)
   }
 
-  async *#merge(runs: readonly Run[], blockWeight: number): AsyncGenerator<Batch> {
+  #groupRuns(): Run[][] {
+    return groupRuns(this.#runs, this.#runWeight / 2)
+  }
+
+  async *#merge(runs: readonly Run[]): AsyncGenerator<Ordered> {
     let wanted = this.#limit
     for await (const _ of fillWindows(this.#keys, runs, this.#pile, this.#runWeight / 4)) {
       const { rowCount } = this.#pile
-      yield* this.#sortPile(blockWeight, wanted)
+      yield* this.#sortPile(wanted)
       wanted -= rowCount
       if (wanted <= 0) return
     }
@@ -124,7 +140,7 @@ class Sorter {
     this.#spill = openSpill(this.#resources.tempFolder, this.#resources.signal)
     this.#runs = []
     try {
-      for (const group of groups) await this.#writeRun(this.#merge(group, this.#runWeight / BLOCKS_PER_RUN))
+      for (const group of groups) await this.#writeRun(this.#merge(group))
     } finally {
       await old.close()
     }

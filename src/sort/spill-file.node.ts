@@ -30,6 +30,8 @@ class SpillFile implements Spill {
   #file: Promise<TemporaryFile> | undefined
   #stopWatching = (): void => {}
   #size = 0
+  /** The latest write. If it fails, the next call does. */
+  #writing: Promise<void> | undefined
 
   constructor(folder: string, signal: AbortSignal | undefined) {
     this.#folder = folder
@@ -41,7 +43,13 @@ class SpillFile implements Spill {
     const { length } = bytes
     const position = this.#size
     this.#size += length
-    await this.#use(handle => handle.writeFile(bytes))
+    await this.#writing
+    this.#writing = this.#use(async handle => {
+      for (let at = 0; at < length; ) at += (await handle.write(bytes, at, length - at, position + at)).bytesWritten
+    })
+    this.#writing.catch(() => {})
+    // The system has the write by the next turn, and does it while the next batch is made.
+    await this.#file?.catch(() => this.#writing)
     return this.#reader(position, length)
   }
 
@@ -55,6 +63,7 @@ class SpillFile implements Spill {
   #reader(position: number, length: number): Spilled {
     return () =>
       this.#use(async handle => {
+        await this.#writing
         const bytes = Buffer.allocUnsafeSlow(length)
         for (let at = 0; at < length; ) {
           const { bytesRead } = await handle.read(bytes, at, length - at, position + at)

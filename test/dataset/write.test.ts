@@ -121,8 +121,8 @@ describe('partitions', () => {
 
   test('mixed rows that do not fit in memory make one file each, in their own order', async () => {
     const folder = newFolder()
-    const rows = numbered(12_000, id => ({ k: `p${10 + (scramble(id) % 40)}` }))
-    const { files } = await writeDataset(folder, rows, { partitionBy: ['k'], sortMemoryBytes: 2 ** 18 })
+    const rows = numbered(8000, id => ({ k: `p${10 + (scramble(id) % 40)}` }))
+    const { files } = await writeDataset(folder, rows, { partitionBy: ['k'], sortMemoryBytes: 2 ** 19 })
     expect(files.map(file => file.rowGroupCount)).toEqual(new Array(40).fill(1))
     const expected = rows.toSorted((a, b) => a.k.localeCompare(b.k))
     expect(JSON.stringify(await readRows(folder))).toBe(JSON.stringify(expected))

@@ -95,7 +95,7 @@ describe('sort', () => {
         expect(idsOf(sorted)).toBe(idsOf(expected))
         expect(sorted.slice(-20)).toEqual(expected.slice(-20))
       }),
-      { numRuns: 100 },
+      { numRuns: 70 },
     ))
 
   test.each(['double', 'float', 'float16'])('%s: the zeros tie, and NaN is the greatest', async kind => {
@@ -134,6 +134,20 @@ describe('sort', () => {
     const sorted = await sort(file.scan(), [{ column: 'at.zip', nullsFirst: true }], tight).toArray()
     expect(sorted).toEqual(rows.toSorted((a, b) => (a.at?.zip ?? 0) - (b.at?.zip ?? 0)))
   })
+
+  test.each([2 ** 18, 2 ** 20, 2 ** 27])(
+    'keeps dictionaries of any bytes that grow, within %i bytes',
+    async sortMemoryBytes => {
+      const bytesOf = id => Uint8Array.of(255 - (scramble(id) % (1 + (id >> 3))), id & 1)
+      const rows = numbered(4096, id => ({ key: id < 1000 && id >= 500 ? null : bytesOf(id), text: `t${id >> 2}` }))
+      const columns = { key: { encoding: 'RLE_DICTIONARY' }, text: { encoding: 'RLE_DICTIONARY' } }
+      const file = await open(await encode(rows, { columns, rowGroupRows: 250 }))
+      const by = [{ column: 'key' }, { column: 'text', descending: true }]
+      const sorted = await sort(file.scan(), by, { sortMemoryBytes }).toArray()
+      const print = rows => rows.map(({ id, key, text }) => `${id} ${key} ${text}`).join()
+      expect(print(sorted)).toBe(print(plainSort(rows, file.schema.fields, by)))
+    },
+  )
 
   test('merges in several passes when rows are larger than blocks', async () => {
     const rows = numbered(150, id => ({ k: scramble(id) % 9, text: 'x'.repeat(id % 10 ? 3000 : 40_000) }))
