@@ -269,6 +269,23 @@ describe('merging', () => {
     expect(() => merge(a, { crs: 'EPSG:3857' })).toThrow(/CRS84.*3857/)
   })
 
+  test('geometry files of different forms are filtered and copied as one', async () => {
+    const point = x => ({ type: 'Point', coordinates: [x, 0] })
+    const files = await Promise.all([
+      fileOf({ g: t.geometry() }, [{ g: point(1) }, { g: point(50) }], { geoparquet: '1.1' }),
+      fileOf({ g: t.geometry({ crs: 'EPSG:4326' }) }, [{ g: point(2) }]),
+      encode([{ other: 1 }]),
+    ])
+    const options = { where: { g: { bbox: [0, -1, 10, 1] } }, values: { geometry: 'geojson' } }
+    const declared = schema({ shape: t.geometry().renamedFrom('g').default(point(3)) })
+    const dataset = await openDataset(files)
+    expect(await columnOf(dataset, 'g', options)).toEqual([1, 2].map(point))
+    expect(await columnOf(open(await encode(dataset.scan())), 'g', options)).toEqual([1, 2].map(point))
+    const renamed = { ...options, where: { shape: options.where.g } }
+    expect(await columnOf(openDataset(files, { schema: declared }), 'shape', renamed)).toEqual([1, 2, 3].map(point))
+    expect(await columnOf(openAs(files[1], { g: t.binary() }), 'g')).toEqual(await columnOf(open(files[1]), 'g'))
+  })
+
   test('Variants are read however each file shreds them', async () => {
     const { fields } = schema({ metadata: t.binary(), value: t.binary().nullable(), typed_value: t.int32().nullable() })
     const shredded = new Schema([{ name: 'v', nullable: false, type: { kind: 'variant', fields } }])

@@ -2,6 +2,7 @@
 import { UNIT_DIGITS } from '../../column/calendar.ts'
 import { quote } from '../../error.ts'
 import { t } from '../../schema/builder.ts'
+import { crsIdOf } from '../../schema/crs.ts'
 import { type DataType, type DecimalType, geospatialOf, isLeaf, type LeafType, typeName } from '../../schema/types.ts'
 
 /** The kinds that hold every value of a kind, narrowest first. */
@@ -22,8 +23,8 @@ const WIDER: Partial<Record<LeafType['kind'], LeafType['kind'][]>> = {
 export function fullTypeName(type: DataType): string {
   const geospatial = geospatialOf(type)
   if (!geospatial) return typeName(type)
-  const { kind, crs = 'OGC:CRS84', algorithm = 'spherical', encoding, epoch } = geospatial
-  const parts = [quote(crs), kind === 'geography' && algorithm, encoding, epoch && `epoch ${epoch}`]
+  const { kind, crs, algorithm = 'spherical', encoding, epoch } = geospatial
+  const parts = [quote(crsIdOf(crs)), kind === 'geography' && algorithm, encoding, epoch && `epoch ${epoch}`]
   return `${kind}(${parts.filter(Boolean).join(', ')})`
 }
 
