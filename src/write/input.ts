@@ -72,14 +72,15 @@ class Gatherer {
       return item
     }
     this.#rows.push(this.#snapshots.take(item))
-    return this.#rows.length < PIECE_ROWS && this.#snapshots.bytes < PIECE_BYTES ? undefined : this.rest()
+    return this.#rows.length < PIECE_ROWS && this.#snapshots.bytes < PIECE_BYTES ? undefined : this.rest()[0]
   }
 
-  rest(): Piece | undefined {
+  /** The rows that are waiting, as one piece or none. */
+  rest(): Piece[] {
     const piece = { kind: 'rows', rows: this.#rows, bytes: this.#snapshots.bytes } as const
     this.#rows = []
     this.#snapshots.bytes = 0
-    return piece.rows.length > 0 ? piece : undefined
+    return piece.rows.length > 0 ? [piece] : []
   }
 }
 
@@ -88,27 +89,40 @@ function notData(data: unknown): Error {
   return usage(`data must be rows or batches, in an array or an iterable, or a scan, not ${show(data)}${hint}`)
 }
 
-/** The pieces of any data. A batch is good until the next piece is asked for. `signal` ends an iterator that is slow. */
-export async function* piecesOf(data: unknown, fields?: readonly Field[], signal?: AbortSignal): AsyncGenerator<Piece> {
-  if (isAtHand(data)) return yield* piecesAtHand(data, fields)
-  const items = isBatchSource(data) ? data.batches() : data
-  if (typeof items !== 'object' || items === null || ArrayBuffer.isView(items)) throw notData(data)
-  const gatherer = new Gatherer(fields)
+async function* gather(items: object, gatherer: Gatherer, signal?: AbortSignal): AsyncGenerator<Piece> {
+  const add = (item: unknown): Piece | undefined => {
+    signal?.throwIfAborted()
+    return gatherer.add(item)
+  }
   if (Symbol.asyncIterator in items) {
     for await (const item of items as AsyncIterable<unknown>) {
-      signal?.throwIfAborted()
-      const piece = gatherer.add(item)
-      if (piece) yield piece
-    }
-  } else if (Symbol.iterator in items) {
-    // `for await` would cost a turn of the microtask queue for each row.
-    for (const item of items as Iterable<unknown>) {
-      const piece = gatherer.add(item)
+      const piece = add(item)
       if (piece) yield piece
     }
   } else {
-    throw notData(data)
+    // `for await` would cost a turn of the microtask queue for each row.
+    for (const item of items as Iterable<unknown>) {
+      const piece = add(item)
+      if (piece) yield piece
+    }
   }
-  const rest = gatherer.rest()
-  if (rest) yield rest
+}
+
+const isIterable = (value: unknown): value is object =>
+  typeof value === 'object' && value !== null && (Symbol.asyncIterator in value || Symbol.iterator in value)
+
+/** The pieces of any data. A batch is good until the next piece is asked for. */
+export async function* piecesOf(data: unknown, fields?: readonly Field[], signal?: AbortSignal): AsyncGenerator<Piece> {
+  if (isAtHand(data)) return yield* piecesAtHand(data, fields)
+  const items = isBatchSource(data) ? data.batches() : data
+  if (!isIterable(items) || ArrayBuffer.isView(items)) throw notData(data)
+  const gatherer = new Gatherer(fields)
+  try {
+    yield* gather(items, gatherer, signal)
+  } catch (error) {
+    // The rows that an iterator gave before it failed are good, and a writer can go on with them.
+    if (!signal?.aborted) yield* gatherer.rest()
+    throw error
+  }
+  yield* gatherer.rest()
 }

@@ -50,6 +50,21 @@ describe('dictionaries', () => {
     })
   })
 
+  test('tell apart byte arrays whose hashes are all equal', () => {
+    const [multiplier, inverse] = [0x9e3779b97f4a7c15n, 0xf1de83e19937733dn]
+    const wrap = value => BigInt.asUintN(64, value)
+    const fold = word => word ^ (word >> 32n)
+    const rotate = hash => wrap(hash << 29n) | (hash >> 35n)
+    const colliding = Array.from({ length: 400 }, (_, i) => {
+      const hash = wrap((rotate(wrap(16n * multiplier)) + fold(wrap(BigInt(i) * multiplier))) * multiplier)
+      return bytesOf(BigUint64Array.of(BigInt(i), wrap(fold(wrap(-rotate(hash))) * inverse)))
+    })
+    const values = [...colliding, ...colliding]
+    writeKernels.run(arena =>
+      expectDictionary(arena.heap, buildDictionary(arena, loadValues(arena, values)), values.map(toHex)),
+    )
+  })
+
   test('lose their unused and repeated entries', () => {
     check(
       fc.property(listOf(fc.uint8Array({ max: 1, maxLength: 3 })), listOf(fc.nat()), (pool, picks) => {

@@ -1,9 +1,12 @@
 import assert from 'node:assert/strict'
 import { readFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
+import { concatBytes } from '../../src/bytes.ts'
 import { vectorFromValues } from '../../src/column/build/index.ts'
 import { encode, open, Schema, schema, t } from '../../src/index.ts'
+import { encodeRowGroup } from '../../src/low-level.ts'
 import { toSchemaElements } from '../../src/schema/elements.ts'
+import { FileLayout } from '../../src/write/layout.ts'
 import { randomBits } from '../support/plain-encodings.ts'
 import { chunkOf, footerOf, readAll, rejection, rowsOf } from './support.ts'
 
@@ -141,15 +144,22 @@ describe('sizes', () => {
     expect(pageStarts(await encodeColumn(t.list(t.int32()), lists, { ...plain, pageBytes: 40 }))).toEqual([0, 2, 3, 5])
   })
 
-  test('the page indexes of a long file are written along the way', async () => {
-    const rows = rowsOf(18, i => Object.fromEntries(rowsOf(1000, column => [`c${column}`, i])))
-    const bytes = await encode(rows, { rowGroupRows: 1 })
+  test('the page indexes of a long file are placed along the way', async () => {
+    const Ids = schema({ id: t.int32() })
+    const layout = new FileLayout(toSchemaElements(Ids.fields))
+    const parts = []
+    for (let id = 0; id < 4; id++) {
+      const rowGroup = await encodeRowGroup([{ id }], { schema: Ids })
+      rowGroup.chunks[0].columnIndex = concatBytes([rowGroup.chunks[0].columnIndex, new Uint8Array(3e6)])
+      parts.push(...layout.addRowGroup(rowGroup))
+    }
+    const bytes = concatBytes([...parts, ...layout.finish(new Map())])
     const footer = footerOf(bytes)
-    expect(footer.chunk(0, 0).offsetIndexOffset).toBeLessThan(footer.rowGroups[17].fileOffset)
-    for (const rowGroup of [0, 17]) {
-      const { offsetIndex, columnIndex, dataPageOffset } = chunkOf(bytes, 999, rowGroup)
+    expect(footer.chunk(0, 0).offsetIndexOffset).toBeLessThan(footer.rowGroups[3].fileOffset)
+    for (let id = 0; id < 4; id++) {
+      const { offsetIndex, columnIndex, dataPageOffset } = chunkOf(bytes, 0, id)
       assert.equal(offsetIndex.pageLocations[0].offset, dataPageOffset)
-      assert.deepEqual(columnIndex.maxValues, [new Uint8Array(Float64Array.of(rowGroup).buffer)])
+      assert.deepEqual(columnIndex.maxValues, [Uint8Array.of(id, 0, 0, 0)])
     }
   })
 })

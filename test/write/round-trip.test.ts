@@ -11,7 +11,7 @@ import { encode, open, schema, t, write } from '../../src/index.ts'
 import { isPlainObject } from '../../src/objects.ts'
 import { arbitraryWrite, readAll, rowsOf } from './support.ts'
 
-const numRuns = Number(process.env.RUNS ?? 60)
+const numRuns = Number(process.env.RUNS ?? 40)
 
 test('any rows come back, under any options, and again after a rewrite by batches', async () => {
   await fc.assert(

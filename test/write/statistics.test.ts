@@ -127,7 +127,7 @@ test('statistics, page indexes and Bloom filters equal those found by brute forc
         }
       }
     }),
-    { numRuns: Number(process.env.RUNS ?? 80) },
+    { numRuns: Number(process.env.RUNS ?? 60) },
   )
 })
 

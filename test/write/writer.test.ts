@@ -86,6 +86,16 @@ describe('a writer', () => {
     assert.deepEqual(await readAll(await finish()), ids(0, writer.rowCount))
   })
 
+  test('keeps the rows that an iterator gave before it failed', async () => {
+    const { writer, finish } = await memoryWriter()
+    async function* failing() {
+      yield* ids(0, 3)
+      throw new Error('the connection dropped')
+    }
+    expect((await rejection(writer.write(failing()))).message).toBe('the connection dropped')
+    expect(await readAll(await finish())).toEqual(ids(0, 3))
+  })
+
   test('lets the order start anew after a flush', async () => {
     const { writer, finish } = await memoryWriter({ sortingColumns: ['id'] })
     await Promise.all([writer.write(ids(5, 7)), writer.flush(), writer.write(ids(0, 2))])

@@ -36,14 +36,22 @@ function rebuild<T>(table: usize, bits: u32, multiplier: u64, keys: usize, size:
   }
 }
 
-/** @inline */
-function hashBytes(address: usize, length: usize): u64 {
-  let hash = u64(length) * GOLDEN_RATIO
+/** Each word is mixed twice, or a difference in its top bit could be cancelled by the next under any multiplier. @inline */
+function hashBytes(value: usize, width: usize, multiplier: u64): u64 {
+  const address = addressOf(value, width)
+  const length = lengthOf(value, width)
+  let hash = u64(length) * multiplier
   for (let at: usize = 0; at < length; at += 8) {
-    hash = (hash ^ leadingBytes(address + at, length - at)) * GOLDEN_RATIO
-    hash ^= hash >> 32
+    const word = leadingBytes(address + at, length - at) * multiplier
+    hash = rotl<u64>(hash, 29) * multiplier + (word ^ (word >> 32)) * multiplier
   }
   return hash
+}
+
+function rehash(entries: usize, width: usize, size: u32, multiplier: u64, keys: usize): void {
+  for (let index: u32 = 0; index < size; index++) {
+    store<u64>(keys + (index << 3), hashBytes(entries + index * strideOf(width), width, multiplier))
+  }
 }
 
 /** @inline */
@@ -76,7 +84,7 @@ function build<T, Inline>(
     let collisions = i * MOST_COLLISIONS
     for (; i < count && size < capacity && collisions <= i * MOST_COLLISIONS + mask; i++) {
       const value = values + i * stride
-      const key = isBoolean<Inline>() ? u64(load<T>(value)) : hashBytes(addressOf(value, width), lengthOf(value, width))
+      const key = isBoolean<Inline>() ? u64(load<T>(value)) : hashBytes(value, width, multiplier)
       let slot = homeOf(key, multiplier, bits)
       let found = load<u32>(table + slot)
       while (found !== 0) {
@@ -95,8 +103,12 @@ function build<T, Inline>(
       }
       store<u32>(indices + (i << 2), found - 1)
     }
-    if (size >= capacity) bits = min(bits + 2, mostBits)
-    else multiplier = (multiplier * GOLDEN_RATIO + 0x632be59bd9b4e01a) | 1
+    if (size >= capacity) {
+      bits = min(bits + 2, mostBits)
+    } else if (i < count) {
+      multiplier = (multiplier * GOLDEN_RATIO + 0x632be59bd9b4e01a) | 1
+      if (!isBoolean<Inline>()) rehash(entries, width, size, multiplier, keys)
+    }
   }
   return size
 }
