@@ -6,7 +6,6 @@ import { corrupt, ParquetError, quote, show } from '../error.ts'
 import { isRecord } from '../objects.ts'
 import { checkKeys } from '../options.ts'
 import { schema } from '../schema/builder.ts'
-import { loadExtensions } from '../schema/extensions.ts'
 import type { Shapes } from '../schema/row-types.ts'
 import { Schema } from '../schema/schema.ts'
 import { childFields, type Field } from '../schema/types.ts'
@@ -105,7 +104,6 @@ function readingOf(input: Input, schema: Schema, unproven?: Shape): Reading {
       if (unproven) addRows(unproven, run)
       for (let start = 0; start < run.rows.length; start += step) {
         try {
-          await loadExtensions(schema.fields)
           yield batchFromRows(schema.fields, run.rows.slice(start, start + step), start, jsonConversions)
         } catch (error) {
           throw atLine(error, row => run.lines[row])

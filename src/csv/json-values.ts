@@ -24,7 +24,7 @@ export class NumberText {
 }
 
 /** Numbers that a double might change. Some are inside strings, which only costs time. */
-const LONG_NUMBERS = /[:,[]\s*(-?\d(?:[\d.]{15,}(?:e[+-]?\d+)?|[\d.]*e[+-]?\d+))/gi
+const LONG_NUMBERS = /(?:^|[:,[])\s*(-?\d(?:[\d.]{15,}(?:e[+-]?\d+)?|[\d.]*e[+-]?\d+))/gi
 
 const WHOLE_FRACTION = /\.0+\s*[,}\]]/
 
@@ -33,20 +33,19 @@ const fitsDouble = (text: string): boolean => (numberSpelling(text) & (INTEGER |
 function needsDigits(json: string): boolean {
   LONG_NUMBERS.lastIndex = 0
   for (let match = LONG_NUMBERS.exec(json); match; match = LONG_NUMBERS.exec(json)) {
-    if (!fitsDouble(match[1]) || Number.isInteger(Number(match[1]))) return true
+    if (Number.isInteger(Number(match[1])) || !fitsDouble(match[1])) return true
   }
   return false
 }
 
 function parseNumber(text: string): number | NumberText {
   const value = Number(text)
-  return String(value) === text && (numberSpelling(text) === INTEGER || !Number.isInteger(value))
-    ? value
-    : new NumberText(text)
+  const isUnsafe = Number.isInteger(value) && !Number.isSafeInteger(value)
+  return !isUnsafe && String(value) === text ? value : new NumberText(text)
 }
 
 /**
- * The value of an object's or array's JSON. `JSON.parse` is several times faster than the exact parser, so it takes
+ * The value of JSON text. `JSON.parse` is several times faster than the exact parser, so it takes
  * whatever it would not change. With `keepsPoints`, that includes making `1` of `1.0`.
  */
 export function parseJson(json: string, keepsPoints = false): unknown {
@@ -57,11 +56,15 @@ export function parseJson(json: string, keepsPoints = false): unknown {
 /** Well short of where the stack would overflow. */
 const DEEPEST_JSON = 1000
 
+function checkDepth(depth: number): void {
+  if (depth === DEEPEST_JSON) throw new ParquetError('limit', `a value is nested more than ${DEEPEST_JSON} deep`)
+}
+
 /** The JSON of a parsed value. */
 export function jsonTextOf(value: unknown, depth = 0): string {
   if (value instanceof NumberText) return value.text
   if (value === null || typeof value !== 'object') return Object.is(value, -0) ? '-0' : JSON.stringify(value)
-  if (depth === DEEPEST_JSON) throw new ParquetError('limit', `a value is nested more than ${DEEPEST_JSON} deep`)
+  checkDepth(depth)
   if (Array.isArray(value)) return `[${value.map(item => jsonTextOf(item, depth + 1)).join(',')}]`
   const members = Object.entries(value).map(([key, item]) => `${JSON.stringify(key)}:${jsonTextOf(item, depth + 1)}`)
   return `{${members.join(',')}}`
@@ -86,7 +89,7 @@ function withNumbers(value: unknown, convert: (text: string) => unknown, depth =
 }
 
 function variantNumber(text: string): number | bigint {
-  if (fitsDouble(text) || Number(text) === 0) return Number(text)
+  if (fitsDouble(text)) return Number(text)
   if (/^-?\d+$/.test(text)) return BigInt(text)
   throw usage(`a Variant would round ${text.slice(0, 60)}; read the column as JSON`)
 }

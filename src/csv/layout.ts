@@ -135,12 +135,14 @@ function choose(candidates: Candidate[]): Candidate {
   )
 }
 
-/** `table`, or the same with a space as part of its delimiter if every one is followed by a space. */
+/** `table`, read without the spaces if one follows each delimiter of its first record. */
 function withSpaces(table: Candidate, split: (delimiter: string) => Candidate): Candidate {
-  const cells = table.records[0]?.cells ?? []
+  const { dialect, records } = table
+  const cells = records[0]?.cells ?? []
   if (cells.length < 2 || !cells.slice(1).every(cell => cell?.[0] === ' ')) return table
-  const spaced = split(`${table.dialect.delimiter} `)
-  return agreement(spaced) === 1 && spaced.records[0].start === table.records[0].start ? spaced : table
+  // The parser sees a quote after a space only if the space is part of the delimiter.
+  const hasQuotes = records.some(({ cells }) => cells.some(cell => cell?.startsWith(` ${dialect.quote}`)))
+  return hasQuotes ? split(`${dialect.delimiter} `) : { ...table, dialect: { ...dialect, isSpaced: true } }
 }
 
 /** Names that are distinct and not empty: `column_3` for a third that is left out, and `id_2` for a second `id`. */

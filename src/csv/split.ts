@@ -11,6 +11,8 @@ export interface Dialect {
   quote: string | false
   escape: string | undefined
   comment: string | undefined
+  /** Whether a space after a delimiter is left out of the field. */
+  isSpaced?: boolean
 }
 
 /** A field's text. An empty field is null, unless it is in quotes. */
@@ -35,7 +37,7 @@ const RETURN = 0x0d
  * Tells empty fields from quoted empty ones, and takes a CRLF's return off the last field unless it is inside quotes.
  * The parser does not say which fields had quotes, so this steps through the record's text by their lengths.
  */
-function settleQuoted(cells: Cell[], text: string, start: number, { delimiter, quote }: Dialect): void {
+function settle(cells: Cell[], text: string, start: number, { delimiter, quote, isSpaced }: Dialect): void {
   for (let i = 0, at = start; i < cells.length; i++) {
     const cell = cells[i] as string
     if (text[at] === quote) {
@@ -43,13 +45,15 @@ function settleQuoted(cells: Cell[], text: string, start: number, { delimiter, q
       at = text.indexOf(delimiter, at + cell.length + quotes + 2) + delimiter.length
     } else {
       at += cell.length + delimiter.length
-      cells[i] = (i === cells.length - 1 ? withoutReturn(cell) : cell) || null
+      const bare = isSpaced && i > 0 && cell[0] === ' ' ? cell.slice(1) : cell
+      cells[i] = (i === cells.length - 1 ? withoutReturn(bare) : bare) || null
     }
   }
 }
 
 const withoutReturn = (cell: string): string => (cell.charCodeAt(cell.length - 1) === RETURN ? cell.slice(0, -1) : cell)
 
+/** The same for the usual record, which has no quote. */
 function settlePlain(cells: Cell[]): void {
   const last = cells.length - 1
   cells[last] = withoutReturn(cells[last] as string)
@@ -107,7 +111,7 @@ export class Splitter {
       const found = text.indexOf(this.#dialect.quote || NO_QUOTE, start)
       this.#nextQuote = found < 0 ? text.length : found
     }
-    if (this.#nextQuote < meta.cursor) settleQuoted(cells, text, start, this.#dialect)
+    if (this.#nextQuote < meta.cursor || this.#dialect.isSpaced) settle(cells, text, start, this.#dialect)
     else settlePlain(cells)
     this.#start = meta.cursor
     if (!this.#visit(cells, start, errors.length > 0 ? FAULTS[errors[0].code] : undefined)) this.#parser.abort()

@@ -4,6 +4,7 @@ import { toRows } from '../column/values/index.ts'
 import type { Batch } from '../column/vector.ts'
 import { locate, ParquetError } from '../error.ts'
 import { flatten } from '../scan/rows.ts'
+import { loadExtensions } from '../schema/extensions.ts'
 import type { Row, RowOf, Shapes } from '../schema/row-types.ts'
 import type { Schema } from '../schema/schema.ts'
 import type { Input } from './input.ts'
@@ -37,6 +38,7 @@ export class TextTable<S extends Shapes = Shapes> implements BatchSource, AsyncI
   async *batches(): AsyncGenerator<Batch> {
     const reading = await this.#prepared()
     try {
+      await loadExtensions(reading.schema.fields)
       for await (const batch of reading.batches()) {
         this.#signal?.throwIfAborted()
         yield batch

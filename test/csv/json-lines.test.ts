@@ -118,6 +118,16 @@ test.each([
   expect((await failureOf(read(text))).message).toMatch(message)
 })
 
+test('a Variant field keeps its numbers, or refuses them', async () => {
+  const variant = (json: string) => read(lines([json]), { types: { v: t.variant() } })
+  expect(await written(variant('{"a":[9007199254740993,0.5,"x"]}'))).toEqual([
+    { v: { a: [9007199254740993n, 0.5, 'x'] } },
+  ])
+  for (const json of ['[0.12345678901234567890123]', '1e-400']) {
+    expect((await failureOf(variant(json))).message).toMatch(/^line 1: .*would round/)
+  }
+})
+
 const stream = (first: string, last: string) =>
   readJsonLines(chunked(lines([...Array(10_000).fill(first), last]), 9999), { sampleLength: 1 })
 

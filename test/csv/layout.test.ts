@@ -82,6 +82,14 @@ test.each([
   ['a,b,c\n"x\\"y",,""\n', { escape: '\\' }, [['x"y', null, '']]],
   ['a\tb\n"x\t""\n', { quote: false }, [['"x', '""']]],
   ['a::b\n"x::"::\n', { delimiter: '::' }, [['x::', null]]],
+  [
+    'a, b, c\nx, y,"z, w"\nx,  y, \n',
+    {},
+    [
+      ['x', 'y', 'z, w'],
+      ['x', ' y', null],
+    ],
+  ],
   ['', { schema: schema({ a: t.int32() }) }, []],
 ])('%j with %j is %j', async (text, options, rows) => {
   expect((await read(text, options).toArray()).map(Object.values)).toEqual(rows)
