@@ -1,70 +1,72 @@
-// Bundles each entry point of package.json for Node and for browsers. Node loads a few files much faster than a hundred.
+// Builds each entry point of package.json for Node and for browsers.
+// Node loads a few files much faster than a hundred, so it gets bundles. For browsers only the reader is one file, and the
+// rest a file for each module, so that the user's own bundler can leave out all that the user does not import.
 import { existsSync, readFileSync, rmSync } from 'node:fs'
-import { basename, join } from 'node:path'
-import { build } from 'esbuild'
+import { basename, isAbsolute, join, relative } from 'node:path'
+import { build } from 'rolldown'
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'))
+const isPackage = specifier => !specifier.startsWith('.') && !isAbsolute(specifier)
 
 /** In browsers, `x.browser.ts` stands in for `x.node.ts`. */
 const browserHost = {
   name: 'browser-host',
-  setup(bundler) {
-    bundler.onResolve({ filter: /\.node\.ts$/ }, ({ path, resolveDir }) => ({
-      path: join(resolveDir, path.replace(/\.node\.ts$/, '.browser.ts')),
-      sideEffects: false,
-    }))
-  },
+  resolveId: (specifier, importer) =>
+    specifier.endsWith('.node.ts') ? join(importer, '..', specifier.replace(/\.node\.ts$/, '.browser.ts')) : null,
 }
 
 /** A browser's worker starts from text, where no package can be imported. It is never given a job that needs one. */
 const noPackages = {
   name: 'no-packages',
-  setup(bundler) {
-    bundler.onResolve({ filter: /^[^./]|generated\/\w+-js\.ts$/ }, ({ path }) => ({ path, namespace: 'absent' }))
-    bundler.onLoad({ filter: /./, namespace: 'absent' }, () => ({ contents: 'module.exports = {}' }))
-  },
+  resolveId: specifier => (isPackage(specifier) || /generated\/\w+-js\.ts$/.test(specifier) ? '\0absent.cjs' : null),
+  load: id => (id === '\0absent.cjs' ? 'module.exports = {}' : null),
 }
 
-const common = { bundle: true, format: 'esm', target: 'es2022' }
+function inputs(outputs) {
+  const names = outputs.map(output => basename(output, '.js'))
+  return Object.fromEntries(names.map(name => [name, [`./src/${name}.ts`, `./src/${name}/index.ts`].find(existsSync)]))
+}
+
+const exported = condition => Object.values(manifest.exports).flatMap(entry => entry[condition] ?? [])
+const transform = script => ({ target: 'es2022', define: { WORKER_SCRIPT: JSON.stringify(script) } })
 
 async function workerScript() {
-  const plugins = [browserHost, noPackages]
-  const define = { WORKER_SCRIPT: '""' }
-  const result = await build({
-    ...common,
-    entryPoints: ['./src/worker.ts'],
-    plugins,
-    define,
-    minify: true,
+  const { output } = await build({
+    input: './src/worker.ts',
+    plugins: [browserHost, noPackages],
+    transform: transform(''),
+    output: { codeSplitting: false, minify: true },
     write: false,
   })
-  return result.outputFiles[0].text
+  return output[0].code
 }
 
-function entryPoints(condition) {
-  const outputs = Object.values(manifest.exports).flatMap(entry => entry[condition] ?? [])
-  if (condition === 'node') outputs.push('worker.js', ...Object.values(manifest.bin ?? {}))
-  return outputs.map(output => {
-    const out = basename(output, '.js')
-    return { out, in: [`src/${out}.ts`, `src/${out}/index.ts`].find(existsSync) }
-  })
+/** A group of modules takes in all that they import, unless a group of higher priority has that. */
+const READ = { name: 'read', test: /src[\\/]scan[\\/]file\.ts$/, priority: 2 }
+const REST_OF_MAIN_ENTRY = { name: 'write', test: /src[\\/]index\.ts$/, priority: 1 }
+const ONE_EACH = {
+  debugName: 'modules',
+  name: id => relative('src', id).replace(/\.ts$/, '').replace(/\W+/g, '-'),
+  test: /\.ts$/,
+  includeDependenciesRecursively: false,
 }
 
-for (const [platform, condition, plugins] of [
-  ['node', 'node', []],
-  ['browser', 'default', [browserHost]],
-]) {
-  const outdir = `dist/${platform}`
-  rmSync(outdir, { recursive: true, force: true })
+async function bundle(platform, outputs, groups, options) {
+  const dir = `dist/${platform}`
+  rmSync(dir, { recursive: true, force: true })
   await build({
-    entryPoints: entryPoints(condition),
-    outdir,
+    input: inputs(outputs),
     platform,
-    plugins,
-    ...common,
-    splitting: true,
-    define: platform === 'browser' ? { WORKER_SCRIPT: JSON.stringify(await workerScript()) } : {},
-    packages: 'external',
-    chunkNames: 'chunks/[name]-[hash]',
+    external: isPackage,
+    preserveEntrySignatures: 'allow-extension',
+    output: { dir, chunkFileNames: 'chunks/[name]-[hash].js', comments: { jsdoc: false }, codeSplitting: { groups } },
+    ...options,
   })
 }
+
+const nodeOutputs = [...exported('node'), 'worker.js', ...Object.values(manifest.bin ?? {})]
+await bundle('node', nodeOutputs, [READ, REST_OF_MAIN_ENTRY], { transform: transform('') })
+await bundle('browser', exported('default'), [READ, ONE_EACH], {
+  plugins: [browserHost],
+  transform: transform(await workerScript()),
+})

@@ -53,8 +53,14 @@ export const toHex = (bytes: Uint8Array): string =>
   Array.from(bytes, byte => byte.toString(16).padStart(2, '0')).join('')
 
 /** The inverse of `toHex`, for text that is known to be hexadecimal. */
-export const fromHex = (hex: string): Uint8Array =>
-  Uint8Array.from(hex.match(/../g) ?? [], pair => Number.parseInt(pair, 16))
+export function fromHex(hex: string): Uint8Array<ArrayBuffer> {
+  const bytes = encoder.encode(hex)
+  // A digit's low four bits are its value, and a letter, which has bit 6 set, is worth 9 more than those.
+  for (let i = 0; i < hex.length; i += 2) {
+    bytes[i >> 1] = ((bytes[i] + 9 * (bytes[i] >> 6)) << 4) | ((bytes[i + 1] + 9 * (bytes[i + 1] >> 6)) & 15)
+  }
+  return bytes.slice(0, hex.length >> 1)
+}
 
 /** Base64, with padding. */
 export function toBase64(bytes: Uint8Array): string {

@@ -1,4 +1,4 @@
-import { fromBase64 } from '../bytes.ts'
+import { fromHex } from '../bytes.ts'
 import { ParquetError } from '../error.ts'
 import { Arena, Heap, type Instance } from './heap.ts'
 
@@ -51,7 +51,7 @@ export class KernelModule<Kernels> {
   #instantiate(): Kernels & Instance {
     if (this.#script) return this.#script() as Kernels & Instance
     try {
-      this.#module ??= new WebAssembly.Module(fromBase64(this.#binary))
+      this.#module ??= new WebAssembly.Module(fromHex(this.#binary))
       return new WebAssembly.Instance(this.#module).exports as unknown as Kernels & Instance
     } catch (cause) {
       throw new ParquetError('unsupported', 'this host refuses WebAssembly; await loadKernels() first', { cause })
