@@ -1,0 +1,87 @@
+// Where the encoded values of a page end. Decoders stop at the last value that they need, so they never find out.
+// The values have been decoded already, so their framing is sound.
+import { viewOf } from '../bytes.ts'
+import type { LeafVector } from '../column/vector.ts'
+import { decodeValues } from '../low-level/decode.ts'
+import type { PageParts } from '../low-level/pages.ts'
+import { type LeafType, storedWidthOf } from '../schema/types.ts'
+
+class Cursor {
+  readonly bytes: Uint8Array
+  position: number
+
+  constructor(bytes: Uint8Array, position: number) {
+    this.bytes = bytes
+    this.position = position
+  }
+
+  get isAtEnd(): boolean {
+    return this.position >= this.bytes.length
+  }
+
+  /** Exact up to 2^53. Longer ones are only passed over. */
+  varint(): number {
+    let value = 0
+    for (let weight = 1; !this.isAtEnd; weight *= 128) {
+      const byte = this.bytes[this.position++]
+      value += (byte & 127) * weight
+      if (byte < 128) break
+    }
+    return value
+  }
+}
+
+function endOfIndices(bytes: Uint8Array, count: number): number {
+  const cursor = new Cursor(bytes, 1)
+  const [bitWidth] = bytes
+  for (let left = count; left > 0 && !cursor.isAtEnd; ) {
+    const header = cursor.varint()
+    const length = Math.floor(header / 2)
+    const isPacked = header % 2 === 1
+    cursor.position += isPacked ? length * bitWidth : Math.ceil(bitWidth / 8)
+    left -= isPacked ? 8 * length : length
+  }
+  return cursor.position
+}
+
+function endOfDeltas(bytes: Uint8Array, start: number): number {
+  const cursor = new Cursor(bytes, start)
+  const [blockLength, miniblockCount, count] = [cursor.varint(), cursor.varint(), cursor.varint(), cursor.varint()]
+  const miniblockLength = blockLength / miniblockCount
+  for (let left = count - 1; left > 0 && !cursor.isAtEnd; ) {
+    cursor.varint()
+    const bitWidths = bytes.subarray(cursor.position, cursor.position + miniblockCount)
+    cursor.position += miniblockCount
+    for (let i = 0; i < bitWidths.length && left > 0; i++, left -= miniblockLength) {
+      cursor.position += (miniblockLength * bitWidths[i]) / 8
+    }
+  }
+  return cursor.position
+}
+
+/** The end of lengths in DELTA_BINARY_PACKED, and of the bytes that they measure. */
+function endOfByteArrays(bytes: Uint8Array, start: number, count: number): number {
+  const lengths = decodeValues({ kind: 'int32' }, 'DELTA_BINARY_PACKED', bytes.subarray(start), count)
+  return (lengths as { values: Int32Array }).values.reduce((end, length) => end + length, endOfDeltas(bytes, start))
+}
+
+function endOfPlain(type: LeafType, count: number, stored: LeafVector | undefined): number {
+  if (type.kind === 'boolean') return Math.ceil(count / 8)
+  return stored?.kind === 'binary' ? 4 * count + stored.offsets[count] : count * storedWidthOf(type)
+}
+
+/** How many bytes follow the last of a page's values. `stored` holds those, unless the page has dictionary indices. */
+export function spareBytes(type: LeafType, parts: PageParts, stored: LeafVector | undefined): number {
+  const { encoding, values: bytes, valueCount: count } = parts
+  if (count === 0 && encoding !== 'PLAIN') return 0
+  const ends: Record<string, () => number> = {
+    PLAIN: () => endOfPlain(type, count, stored),
+    PLAIN_DICTIONARY: () => endOfIndices(bytes, count),
+    RLE_DICTIONARY: () => endOfIndices(bytes, count),
+    RLE: () => 4 + viewOf(bytes).getUint32(0, true),
+    DELTA_BINARY_PACKED: () => endOfDeltas(bytes, 0),
+    DELTA_LENGTH_BYTE_ARRAY: () => endOfByteArrays(bytes, 0, count),
+    DELTA_BYTE_ARRAY: () => endOfByteArrays(bytes, endOfDeltas(bytes, 0), count),
+  }
+  return Math.max(0, bytes.length - (ends[encoding]?.() ?? bytes.length))
+}

@@ -1,0 +1,149 @@
+// What is true of the values in a page or chunk. It is found by plain loops, apart from the writer's own statistics.
+import { bytesOf } from '../bytes.ts'
+import { compareSortKeys, type SortKey, sortKeysOf } from '../column/sort-key.ts'
+import type { LeafVector } from '../column/vector.ts'
+import { corrupt } from '../error.ts'
+import { decodeValues } from '../low-level/decode.ts'
+import type { LimitOptions } from '../low-level/job.ts'
+import type { PageParts } from '../low-level/pages.ts'
+import type { Column } from '../schema/tree.ts'
+import { type LeafType, storedWidthOf } from '../schema/types.ts'
+
+/** The decoded values of a page, or the entries of a dictionary. */
+export class Entries {
+  /** As they are stored, which differs from a vector of the column only for decimals in byte arrays. */
+  readonly stored: LeafVector
+  readonly keyAt: (slot: number) => SortKey
+  /** For each entry of a dictionary, the number of the last page that used it, counted from 1. */
+  lastUses: Uint32Array | undefined
+  readonly #width: number
+
+  constructor(
+    { type, physicalType }: Column,
+    { encoding, values, valueCount }: PageParts,
+    limits: LimitOptions['limits'],
+  ) {
+    const decode = (as: LeafType): LeafVector => decodeValues(as, encoding, values, valueCount, { limits })
+    const vector = decode(type)
+    const length = storedWidthOf(type)
+    const isRearranged = type.kind === 'decimal' && physicalType.endsWith('BYTE_ARRAY')
+    this.stored = isRearranged ? decode(length > 0 ? { kind: 'fixed', length } : { kind: 'binary' }) : vector
+    this.keyAt = sortKeysOf(vector)
+    this.#width = length
+  }
+
+  /** A value in PLAIN, without a length prefix. */
+  plainAt(slot: number): Uint8Array {
+    const { stored } = this
+    if (stored.kind === 'binary') return stored.data.subarray(stored.offsets[slot], stored.offsets[slot + 1])
+    if (stored.kind !== 'primitive') return Uint8Array.of(Number(this.keyAt(slot)))
+    return bytesOf(stored.values).subarray(slot * this.#width, (slot + 1) * this.#width)
+  }
+}
+
+/** A value, as it compares and as it is stored. */
+export interface Extreme {
+  key: SortKey
+  plain: Uint8Array
+}
+
+/** The sum of `counts`. */
+export const sum = (counts: readonly number[]): number => counts.reduce((total, count) => total + count, 0)
+
+/** Counts and bounds. The bounds leave out NaN, and are absent if nothing else is left. */
+export class Facts {
+  readonly repetitionHistogram: number[]
+  readonly definitionHistogram: number[]
+  nanCount = 0
+  /** The length of all the values of a BYTE_ARRAY column. */
+  byteCount = 0
+  min: Extreme | undefined
+  max: Extreme | undefined
+
+  constructor(column: Column) {
+    this.repetitionHistogram = new Array(column.maxRepetitionLevel + 1).fill(0)
+    this.definitionHistogram = new Array(column.maxDefinitionLevel + 1).fill(0)
+  }
+
+  get rowCount(): number {
+    return this.repetitionHistogram[0]
+  }
+
+  get levelCount(): number {
+    return sum(this.definitionHistogram)
+  }
+
+  /** The level entries without a value, which include empty lists. */
+  get nullCount(): number {
+    return sum(this.definitionHistogram.slice(0, -1))
+  }
+
+  addLevels({ repetitionLevels, definitionLevels }: PageParts): void {
+    countLevels(repetitionLevels, this.repetitionHistogram)
+    countLevels(definitionLevels, this.definitionHistogram)
+  }
+
+  /** Counts the entries at `indices`, or else all of them. `slots` lists each of those at least once. */
+  addValues(entries: Entries, slots: Uint32Array, indices: Uint32Array = slots): void {
+    const { keyAt, stored } = entries
+    let [least, greatest, hasNan] = [-1, -1, false]
+    let [low, high]: SortKey[] = [0, 0]
+    for (let i = 0; i < slots.length; i++) {
+      const key = keyAt(slots[i])
+      if (Number.isNaN(key)) {
+        hasNan = true
+        continue
+      }
+      if (least < 0 || compareSortKeys(key, low) < 0) [least, low] = [slots[i], key]
+      if (greatest < 0 || compareSortKeys(key, high) > 0) [greatest, high] = [slots[i], key]
+    }
+    if (least >= 0) this.#widen({ key: low, plain: entries.plainAt(least) })
+    if (least >= 0) this.#widen({ key: high, plain: entries.plainAt(greatest) })
+    if (hasNan) for (const slot of indices) this.nanCount += Number(Number.isNaN(keyAt(slot)))
+    if (stored.kind !== 'binary') return
+    const { offsets } = stored
+    for (let i = 0; i < indices.length; i++) this.byteCount += offsets[indices[i] + 1] - offsets[indices[i]]
+  }
+
+  /** Adds the facts of a page. */
+  add(other: Facts): void {
+    for (const [level, count] of other.repetitionHistogram.entries()) this.repetitionHistogram[level] += count
+    for (const [level, count] of other.definitionHistogram.entries()) this.definitionHistogram[level] += count
+    this.nanCount += other.nanCount
+    this.byteCount += other.byteCount
+    for (const extreme of [other.min, other.max]) if (extreme) this.#widen(extreme)
+  }
+
+  #widen(extreme: Extreme): void {
+    if (!this.min || compareSortKeys(extreme.key, this.min.key) < 0) this.min = extreme
+    if (!this.max || compareSortKeys(extreme.key, this.max.key) > 0) this.max = extreme
+  }
+}
+
+function countLevels(levels: Uint8Array, histogram: number[]): void {
+  if (histogram.length === 1) histogram[0] += levels.length
+  else for (let i = 0; i < levels.length; i++) histogram[levels[i]]++
+}
+
+/** The numbers from 0 up to `count`. */
+export function allSlots(count: number): Uint32Array {
+  const slots = new Uint32Array(count)
+  for (let i = 0; i < count; i++) slots[i] = i
+  return slots
+}
+
+/** The distinct entries of `dictionary` that the data page numbered `page` uses. */
+export function usedSlots(dictionary: Entries, indices: Uint32Array, page: number): Uint32Array {
+  const { length } = dictionary.stored
+  dictionary.lastUses ??= new Uint32Array(length)
+  const { lastUses } = dictionary
+  const slots = new Uint32Array(Math.min(indices.length, length))
+  let count = 0
+  for (let i = 0; i < indices.length; i++) {
+    const slot = indices[i]
+    if (slot >= length) throw corrupt(`a page has an index beyond its dictionary of ${length} entries`)
+    if (lastUses[slot] <= page) slots[count++] = slot
+    lastUses[slot] = page + 1
+  }
+  return slots.subarray(0, count)
+}

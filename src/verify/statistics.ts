@@ -1,0 +1,132 @@
+// Stored bounds and counts, against the facts. Bounds that the specification gives no meaning are left alone.
+import type { Statistics } from '../../thrift/index.ts'
+import { bytesOf, concatBytes } from '../bytes.ts'
+import { hasByteKeys } from '../column/order.ts'
+import { compareSortKeys, type SortKey, sortKeysOf } from '../column/sort-key.ts'
+import { ParquetError, show } from '../error.ts'
+import type { Footer } from '../format/footer.ts'
+import { toJson } from '../json.ts'
+import { decodeValues } from '../low-level/decode.ts'
+import { decodeBound } from '../low-level/statistics.ts'
+import { hasSignedOrder, hasTrustedOrder } from '../scan/prune/bounds.ts'
+import type { Column } from '../schema/tree.ts'
+import { isFloat, type LeafType, storedWidthOf, typeName } from '../schema/types.ts'
+import { type Facts, sum } from './facts.ts'
+import type { Reporter } from './findings.ts'
+
+/** A column, and what its file says of its bounds. */
+export interface Leaf {
+  column: Column
+  /** Whether `min_value`, `max_value` and page bounds have a known order. */
+  isTrusted: boolean
+  isTotalOrder: boolean
+  /** The definition level at which the nearest list has an element. */
+  slotLevel: number
+}
+
+/** `column` of a file, which has a slot in its vector from `slotLevel` on. */
+export function leafOf(footer: Footer, column: Column, slotLevel: number): Leaf {
+  const isTotalOrder = footer.columnOrders?.[column.index]?.IEEE_754_TOTAL_ORDER !== undefined
+  return { column, isTrusted: hasTrustedOrder(footer, column), isTotalOrder, slotLevel }
+}
+
+/** A stored value, for a message. */
+export function showPlain(type: LeafType, plain: Uint8Array): string {
+  const value = decodeBound(type, plain, { timestamp: 'exact' })
+  if (!(value instanceof Uint8Array)) return typeof value === 'string' ? show(value) : toJson(value)
+  const digits = Array.from(value.subarray(0, 30), byte => byte.toString(16).padStart(2, '0'))
+  return `x'${digits.join('')}'${value.length > 30 ? '…' : ''}`
+}
+
+/** The key of a stored bound; undefined if it is no value of `type`. */
+export function boundKey(type: LeafType, bound: Uint8Array): SortKey | undefined {
+  if (hasByteKeys(type)) return bound
+  const width = storedWidthOf(type)
+  if (width > 0 ? bound.length !== width : bound.length === 0) return undefined
+  const plain = width > 0 ? bound : concatBytes([bytesOf(Uint32Array.of(bound.length)), bound])
+  try {
+    return sortKeysOf(decodeValues(type, 'PLAIN', plain, 1))(0)
+  } catch (error) {
+    if (error instanceof ParquetError) return undefined
+    throw error
+  }
+}
+
+/** A stored minimum or maximum, by its name in the specification. */
+export interface Bound {
+  name: string
+  side: 'min' | 'max'
+  bytes: Uint8Array | undefined
+  isExact?: boolean
+}
+
+/** Checks that no value is beyond `bound`. */
+export function checkBound(leaf: Leaf, bound: Bound, facts: Facts, report: Reporter): void {
+  const { name, side, bytes, isExact } = bound
+  const { type } = leaf.column
+  const actual = facts[side]
+  if (!bytes || !actual) return
+  const key = boundKey(type, bytes)
+  if (key === undefined || (type.kind === 'decimal' && isExact === false)) {
+    report.add('quirk', `${name} is no whole ${typeName(type)}, so readers must ignore it`)
+  } else if (Number.isNaN(key)) {
+    if (leaf.isTotalOrder) report.add('error', `${name} is NaN, which claims that all the values are, but some are not`)
+    else report.add('quirk', `${name} is NaN, so readers must ignore it`)
+  } else {
+    const excess = compareSortKeys(key, actual.key) * (side === 'min' ? 1 : -1)
+    if (excess === 0 || (excess < 0 && !isExact)) return
+    const detail = `: it is ${showPlain(type, bytes)}, and the ${side === 'min' ? 'least' : 'greatest'} value is ${showPlain(type, actual.plain)}`
+    report.add(
+      'error',
+      excess > 0 ? `${name} does not bound the values` : `${name} is flagged exact, but is not`,
+      detail,
+    )
+  }
+}
+
+/** Inside a list, writers differ on whether a null or empty list counts as a null, and the specification is silent. */
+export function checkNullCount(leaf: Leaf, name: string, stated: number | undefined, facts: Facts, report: Reporter) {
+  if (stated !== sum(facts.definitionHistogram.slice(leaf.slotLevel, -1))) report.compare(name, stated, facts.nullCount)
+}
+
+/** Checks the statistics of a chunk or page. */
+export function checkStatistics(leaf: Leaf, statistics: Statistics, facts: Facts, report: Reporter): void {
+  const bounds: Bound[] = []
+  if (leaf.isTrusted) {
+    bounds.push({ name: 'min_value', side: 'min', bytes: statistics.minValue, isExact: statistics.isMinValueExact })
+    bounds.push({ name: 'max_value', side: 'max', bytes: statistics.maxValue, isExact: statistics.isMaxValueExact })
+  }
+  if (hasSignedOrder(leaf.column)) {
+    bounds.push(
+      { name: 'min', side: 'min', bytes: statistics.min },
+      { name: 'max', side: 'max', bytes: statistics.max },
+    )
+  }
+  for (const bound of bounds) checkBound(leaf, bound, facts, report)
+  checkNullCount(leaf, 'null_count', statistics.nullCount, facts, report)
+  if (isFloat(leaf.column.type)) report.compare('nan_count', statistics.nanCount, facts.nanCount)
+}
+
+/** The stated histograms of a chunk or page. An empty one is left out. */
+export function checkHistograms(stated: (number[] | undefined)[], facts: Facts, report: Reporter): void {
+  const [repetitions, definitions] = stated.map(histogram => (histogram?.length ? histogram : undefined))
+  report.compare('repetition_level_histogram', repetitions, facts.repetitionHistogram)
+  report.compare('definition_level_histogram', definitions, facts.definitionHistogram)
+}
+
+/** The values that `type` is meant to hold, if its storage holds more. */
+function rangeOf(type: LeafType): [bigint, bigint] | undefined {
+  if (type.kind === 'decimal') return [1n - 10n ** BigInt(type.precision), 10n ** BigInt(type.precision) - 1n]
+  const [, unsigned, bits] = /^(u?)int(8|16)$/.exec(type.kind) ?? []
+  if (!bits) return undefined
+  const size = 1n << BigInt(bits)
+  return unsigned ? [0n, size - 1n] : [-size / 2n, size / 2n - 1n]
+}
+
+/** Reports decimals that are longer than their precision, and small integers that are not small. */
+export function checkRange(type: LeafType, { min, max }: Facts, report: Reporter): void {
+  const range = rangeOf(type)
+  if (!range || !min || !max) return
+  const outlier = (min.key as bigint) < range[0] ? min : (max.key as bigint) > range[1] ? max : undefined
+  if (outlier) report.add('quirk', `a value does not fit ${typeName(type)}`, `: ${showPlain(type, outlier.plain)}`)
+}

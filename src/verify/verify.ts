@@ -1,0 +1,138 @@
+// Decodes a whole file, and holds all that it says of itself against its data.
+import { toValues } from '../column/values/index.ts'
+import type { Vector } from '../column/vector.ts'
+import { locate } from '../error.ts'
+import { MAGIC } from '../format/footer.ts'
+import type { Source } from '../io/source.ts'
+import { nextTurn } from '../io/turn.node.ts'
+import { type ReadFooterOptions, readFooter } from '../low-level/file.ts'
+import type { ChunkLayout } from '../low-level/layout.ts'
+import { open, type ParquetFile } from '../scan/file.ts'
+import type { SchemaNode } from '../schema/tree.ts'
+import { geospatialOf } from '../schema/types.ts'
+import { ChunkVerifier, type Job } from './chunk.ts'
+import { sum } from './facts.ts'
+import { type Checked, type Finding, Reporter } from './findings.ts'
+import { SortOrderVerifier } from './sort-order.ts'
+import { type Leaf, leafOf } from './statistics.ts'
+
+/** How a file is verified. */
+export interface VerifyOptions extends ReadFooterOptions {
+  /** Called after each column chunk, with the share of the file's chunks that are done, from 0 to 1. */
+  onProgress?(share: number): void
+}
+
+/** What `verify` did and found. A sound file has no findings. */
+export interface Verification {
+  checked: Checked
+  findings: Finding[]
+}
+
+const NOTHING_CHECKED: Checked = {
+  rows: 0,
+  rowGroups: 0,
+  pages: 0,
+  checksums: 0,
+  statistics: 0,
+  columnIndexes: 0,
+  offsetIndexes: 0,
+  bloomFilters: 0,
+  sortedRowGroups: 0,
+}
+
+function leavesOf(job: Job, nodes: readonly SchemaNode[]): Leaf[] {
+  return nodes.flatMap(({ column, slotLevel, children }) =>
+    column ? leafOf(job.file.footer, column, slotLevel) : leavesOf(job, children),
+  )
+}
+
+async function checkFooter({ file }: Job, report: Reporter): Promise<void> {
+  const { footer, columns } = file
+  const head = await file.read({ start: 0, end: MAGIC.length })
+  if (String.fromCharCode(...head) !== MAGIC) report.add('error', `the file does not begin with ${MAGIC}`)
+  report.compare('num_rows', footer.numRows, sum(footer.rowGroups.map(({ numRows }) => numRows)))
+  report.compare('the number of column_orders', footer.columnOrders?.length, columns.length)
+}
+
+/** Checks that the chunks of a row group keep to their own bytes, and that its sizes are theirs. */
+function checkSizes({ file }: Job, rowGroup: number, chunks: ChunkLayout[], report: Reporter): void {
+  const { totalByteSize, totalCompressedSize } = file.footer.rowGroups[rowGroup]
+  const total = (size: 'totalCompressedSize' | 'totalUncompressedSize'): number =>
+    sum(chunks.map(({ metaData }) => metaData[size]))
+  report.compare('total_byte_size', totalByteSize, total('totalUncompressedSize'), 'quirk')
+  report.compare('total_compressed_size', totalCompressedSize, total('totalCompressedSize'), 'quirk')
+  const ranges = chunks.flatMap(({ range, metaData }) => (metaData.numValues > 0 ? range : []))
+  ranges.sort((a, b) => a.start - b.start)
+  if (ranges.some(({ end }, i) => end > (ranges[i + 1] ?? file.footerRange).start)) {
+    report.add('error', 'column chunks overlap each other, or the footer')
+  }
+}
+
+/** Parses the Variants and geometries in `vector`, which a scan leaves as bytes. */
+function parseValues(vector: Vector, name: string): void {
+  try {
+    if (vector.type.kind === 'variant' || geospatialOf(vector.type)) {
+      toValues(vector, { geometry: 'geojson', timestamp: 'exact' })
+    } else if (vector.kind === 'list') parseValues(vector.child, name)
+    else if (vector.kind === 'struct') for (const child of vector.children) parseValues(child, name)
+  } catch (error) {
+    throw locate(error, { column: name })
+  }
+}
+
+/** Reads a row group as a scan does, which checks what no chunk shows alone: nesting, text and the order of rows. */
+async function checkRows(job: Job, table: ParquetFile, rowGroup: number, report: Reporter): Promise<void> {
+  const { firstRow: offset, rowCount: limit } = table.rowGroups[rowGroup]
+  const { sortingColumns = [] } = job.file.footer.rowGroups[rowGroup]
+  const order = new SortOrderVerifier(job.file.nodes, sortingColumns, report.at({ subject: 'sort order' }))
+  for await (const batch of table.scan({ offset, limit, prune: false, signal: job.signal }).batches()) {
+    order.add(batch)
+    for (const [i, vector] of batch.columns.entries()) parseValues(vector, batch.names[i])
+  }
+  job.checked.rows += limit
+  job.checked.rowGroups++
+  job.checked.sortedRowGroups += Number(sortingColumns.length > 0)
+}
+
+/** Whether all the chunks of a row group can be decoded. */
+async function checkChunks(job: Job, leaves: Leaf[], rowGroup: number, report: Reporter): Promise<boolean> {
+  const { file } = job
+  const { columnCount, numRows } = file.footer.rowGroups[rowGroup]
+  if (columnCount !== leaves.length) {
+    if (numRows > 0 || columnCount > 0) report.compare('the number of column chunks', columnCount, leaves.length)
+    return false
+  }
+  const chunks: ChunkLayout[] = []
+  for (const leaf of leaves) {
+    const { index, path } = leaf.column
+    const ofColumn = report.at({ column: path.join('.') })
+    const chunk = await ofColumn.attempt(() => file.chunk(rowGroup, index))
+    if (chunk && (await new ChunkVerifier(job, leaf, chunk, ofColumn).run())) chunks.push(chunk)
+    job.onProgress?.((rowGroup * columnCount + index + 1) / (file.footer.rowGroups.length * columnCount))
+    // Bytes in memory never make it wait, so nothing else would let the signal fire.
+    if (job.signal) await nextTurn()
+  }
+  if (chunks.length === leaves.length) checkSizes(job, rowGroup, chunks, report)
+  return chunks.length === leaves.length
+}
+
+/**
+ * Decodes all of a file, and checks its CRCs, counts, statistics, page indexes, Bloom filters and sort orders against
+ * its data. Damage is a finding; it rejects only if the source fails. It reads the file twice, in bounded memory.
+ */
+export async function verify(source: Source, { onProgress, ...options }: VerifyOptions = {}): Promise<Verification> {
+  const report = new Reporter()
+  const checked = { ...NOTHING_CHECKED }
+  const file = await report.attempt(() => readFooter(source, options))
+  if (!file) return { checked, findings: report.findings }
+  const job = { file, checked, onProgress, limits: options.limits, signal: options.signal }
+  await checkFooter(job, report)
+  const table = await report.attempt(() => open(source, options))
+  const leaves = leavesOf(job, file.nodes)
+  for (const rowGroup of file.footer.rowGroups.keys()) {
+    const ofRowGroup = report.at({ rowGroup })
+    if (!(await checkChunks(job, leaves, rowGroup, ofRowGroup)) || !table) continue
+    await ofRowGroup.at({ subject: 'data' }).attempt(() => checkRows(job, table, rowGroup, ofRowGroup))
+  }
+  return { checked, findings: report.findings }
+}
