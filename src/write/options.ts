@@ -148,6 +148,9 @@ export function orderChecks(options: WriteOptions): Record<string, Check> {
   }
 }
 
+/** The checks on `SinkOptions`, for the calls that open a sink. */
+export const sinkChecks = (): Record<string, Check> => ({ exclusive: oneOf(true, false) })
+
 /** Refuses options that are wrong whatever the schema. `more` has the checks of those that only some callers take. */
 export function checkWriteOptions(options: WriteOptions, more: Record<string, Check> = {}): void {
   const shared = sharedChecks()

@@ -5,7 +5,7 @@ import type { BatchSource } from '../column/batch-source.ts'
 import { inferSchema } from '../column/infer.ts'
 import { ParquetError, usage } from '../error.ts'
 import type { Metadata } from '../format/metadata.ts'
-import { openSink, type Sink, type SinkInput } from '../io/sink.ts'
+import { openSink, type Sink, type SinkInput, type SinkOptions } from '../io/sink.ts'
 import { abortable, whenAborted } from '../io/waiting.ts'
 import { firstDifference } from '../schema/difference.ts'
 import { loadExtensions } from '../schema/extensions.ts'
@@ -15,7 +15,7 @@ import { FileWriter, type WriteSummary } from './file-writer.ts'
 import { isAtHand, isBatchSource, isRowArray, type Piece, piecesOf, type WriteData } from './input.ts'
 import { validBatches } from './intake.ts'
 import { addMetadata, inheritMetadata } from './metadata.ts'
-import { checkWriteOptions, orderChecks, reorders, type WriteOptions } from './options.ts'
+import { checkWriteOptions, orderChecks, reorders, sinkChecks, type WriteOptions } from './options.ts'
 import { planWrite, rowGroupLimits } from './plan.ts'
 import { loadEncoder } from './row-group.ts'
 import { withOutcome } from './writer.ts'
@@ -115,11 +115,11 @@ async function writeTo(sink: Sink, data: unknown, options: WriteOptions): Promis
 export async function write<S extends Shapes = Shapes>(
   sink: SinkInput,
   data: WriteData<NoInfer<S>>,
-  options: WriteOptions<S> = {},
+  options: WriteOptions<S> & SinkOptions = {},
 ): Promise<WriteSummary> {
-  checkWriteOptions(options, orderChecks(options))
+  checkWriteOptions(options, { ...orderChecks(options), ...sinkChecks() })
   options.signal?.throwIfAborted()
-  return writeTo(await openSink(sink), data, options)
+  return writeTo(await openSink(sink, options), data, options)
 }
 
 /** The bytes of a Parquet file of `data`. */

@@ -15,7 +15,7 @@ import { FileWriter, type WriteSummary } from './file-writer.ts'
 import { isAtHand, piecesAtHand, piecesOf, type WriteData } from './input.ts'
 import type { Accepted } from './intake.ts'
 import { addMetadata, type MetadataInput } from './metadata.ts'
-import { checkWriteOptions, type WriteOptions } from './options.ts'
+import { checkWriteOptions, sinkChecks, type WriteOptions } from './options.ts'
 import { planWrite } from './plan.ts'
 import { type EncodedRowGroup, loadEncoder } from './row-group.ts'
 
@@ -151,27 +151,18 @@ function outcomeOf(taken: number): string {
   return `${taken > 0 ? `the first ${taken} rows of this call were` : 'nothing from this call was'} taken, and the writer can go on`
 }
 
-/** `createWriter`, for callers inside the library that open the sink in their own way. */
-export async function openWriter<S extends Shapes>(
+/** Opens a writer. A path keeps its old contents until `close`. */
+export async function createWriter<S extends Shapes = Shapes>(
   sink: SinkInput,
-  options: WriterOptions<S>,
-  sinkOptions?: SinkOptions,
+  options: WriterOptions<S> & SinkOptions,
 ): Promise<Writer<S>> {
-  checkWriteOptions(options ?? {})
+  checkWriteOptions(options ?? {}, sinkChecks())
   if (!options?.schema) throw usage('createWriter needs the schema option; write() can infer one')
   options.signal?.throwIfAborted()
   const metadata = addMetadata(new Map(), options.metadata)
   await loadExtensions(options.schema.fields)
   const plan = planWrite(options.schema.fields, options)
   const encoder = await loadEncoder(plan, options.threads)
-  const opened = await openSink(sink, sinkOptions)
+  const opened = await openSink(sink, options)
   return new Writer(opened, new FileWriter(opened, plan, encoder), metadata, options)
-}
-
-/** Opens a writer. A path keeps its old contents until `close`. */
-export function createWriter<S extends Shapes = Shapes>(
-  sink: SinkInput,
-  options: WriterOptions<S>,
-): Promise<Writer<S>> {
-  return openWriter(sink, options)
 }

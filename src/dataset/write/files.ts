@@ -3,7 +3,7 @@ import { sliceBatch } from '../../column/slice.ts'
 import type { Batch } from '../../column/vector.ts'
 import type { WriteSummary } from '../../write/file-writer.ts'
 import { RowBuffer } from '../../write/row-buffer.ts'
-import { openWriter, type Writer, type WriterOptions } from '../../write/writer.ts'
+import { createWriter, type Writer, type WriterOptions } from '../../write/writer.ts'
 import type { Partition } from '../hive.ts'
 
 /** A complete file that is not yet part of the dataset. */
@@ -70,7 +70,7 @@ export class RollingWriter {
 
   async #begin(partition: Partition[]): Promise<OpenFile> {
     const location = this.#locate(this.#files.length)
-    this.#open = { writer: await openWriter(location, this.#options), location, partition, bytesGiven: 0 }
+    this.#open = { writer: await createWriter(location, this.#options), location, partition, bytesGiven: 0 }
     return this.#open
   }
 
