@@ -1,5 +1,6 @@
 // CSV and JSON Lines as data that `write` accepts.
 export type { Progress, TextInput, TextOptions } from './input.ts'
+export type { TextInputs } from './inputs.ts'
 export { type JsonLinesOptions, readJsonLines } from './json-lines.ts'
 export type { CsvOptions } from './options.ts'
 export { readCsv } from './read-csv.ts'

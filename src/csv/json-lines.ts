@@ -9,7 +9,8 @@ import { schema } from '../schema/builder.ts'
 import type { Shapes } from '../schema/row-types.ts'
 import { Schema } from '../schema/schema.ts'
 import { childFields, type Field } from '../schema/types.ts'
-import { Input, type Progress, TEXT_OPTIONS, type TextInput, type TextOptions } from './input.ts'
+import { type Input, type Progress, TEXT_OPTIONS, type TextOptions } from './input.ts'
+import { Inputs, type TextInputs } from './inputs.ts'
 import { Shape } from './json-shape.ts'
 import { jsonConversions, parseJson } from './json-values.ts'
 import { atLine, type Reading, TextTable } from './table.ts'
@@ -96,10 +97,13 @@ const allFields = (fields: readonly Field[]): Field[] =>
   fields.flatMap(field => [field, ...allFields(childFields(field.type))])
 
 /** `unproven` is the shape that was inferred from only the start of the input. */
-function readingOf(input: Input, schema: Schema, unproven?: Shape): Reading {
+function readingOf(inputs: Inputs, schema: Schema, unproven?: Shape): Reading {
   const fields = allFields(schema.fields)
   const step = Math.ceil(BATCH_SLOTS / fields.length)
   async function* batches(): AsyncGenerator<Batch> {
+    for (const input of inputs) yield* batchesOf(input)
+  }
+  async function* batchesOf(input: Input): AsyncGenerator<Batch> {
     for await (const run of runsOf(input, 'read', false)) {
       if (unproven) addRows(unproven, run)
       for (let start = 0; start < run.rows.length; start += step) {
@@ -114,17 +118,19 @@ function readingOf(input: Input, schema: Schema, unproven?: Shape): Reading {
   return { schema, batches }
 }
 
-async function infer(input: Input, declared: Map<string, Field>): Promise<Reading> {
+async function infer(inputs: Inputs, declared: Map<string, Field>): Promise<Reading> {
   const shape = new Shape()
   for (const name of declared.keys()) shape.ignore(name)
-  for await (const run of runsOf(input, 'infer', true)) {
-    addRows(shape, run)
-    if (input.isSampleFull) break
+  for (const input of inputs) {
+    for await (const run of runsOf(input, 'infer', true)) {
+      addRows(shape, run)
+      if (input.isSampleFull) break
+    }
   }
   const fields = shape.settle().map(field => declared.get(field.name) ?? field)
   if (fields.length === 0)
     throw corrupt('the input has no keys, so it has no columns; give the schema option to accept that')
-  return readingOf(input, new Schema(fields), input.isSampleFull ? shape : undefined)
+  return readingOf(inputs, new Schema(fields), inputs.isSampled ? shape : undefined)
 }
 
 /**
@@ -132,14 +138,14 @@ async function infer(input: Input, declared: Map<string, Field>): Promise<Readin
  * are asked for. Objects become structs and arrays lists, and every number keeps its digits.
  */
 export function readJsonLines<S extends Shapes = Shapes>(
-  source: TextInput,
+  source: TextInputs,
   given: JsonLinesOptions<S> = {},
 ): TextTable<S> {
   checkKeys(given, TEXT_OPTIONS)
   const options = { ...given }
-  const input = new Input(source, options)
+  const inputs = new Inputs(source, options)
   const declared = new Map((options.types ? schema(options.types).fields : []).map(field => [field.name, field]))
   const prepare = async (): Promise<Reading> =>
-    options.schema ? readingOf(input, options.schema) : infer(input, declared)
-  return new TextTable(input, prepare, options.signal)
+    options.schema ? readingOf(inputs, options.schema) : infer(inputs, declared)
+  return new TextTable(inputs, prepare, options.signal)
 }

@@ -9,7 +9,8 @@ import { Schema } from '../schema/schema.ts'
 import { type Field, typeName } from '../schema/types.ts'
 import { type Block, blocksOf } from './blocks.ts'
 import { CellReader } from './cells.ts'
-import { Input, type TextInput } from './input.ts'
+import type { Input } from './input.ts'
+import { Inputs, type TextInputs } from './inputs.ts'
 import type { Layout } from './layout.ts'
 import { type CsvOptions, checkCsvOptions } from './options.ts'
 import { TEXT, typeOfSpellings } from './spelling.ts'
@@ -21,7 +22,7 @@ type Unproven = Map<string, number>
 
 const hasText = (cell: Cell): boolean => cell !== null && cell !== ''
 
-function noColumn(name: string, { names }: Layout): Error {
+function noColumn(name: string, { names }: Pick<Layout, 'names'>): Error {
   return usage(`the file has no column ${quote(name)}${suggest(name, names)}`)
 }
 
@@ -74,8 +75,11 @@ function batchOf(
   return { kind: 'batch', rowCount, names: fields.map(field => field.name), columns: vectors }
 }
 
-function readingOf(input: Input, options: CsvOptions, schema: Schema, unproven: Unproven = new Map()): Reading {
+function readingOf(inputs: Inputs, options: CsvOptions, schema: Schema, unproven: Unproven = new Map()): Reading {
   async function* batches(): AsyncGenerator<Batch> {
+    for (const input of inputs) yield* batchesOf(input)
+  }
+  async function* batchesOf(input: Input): AsyncGenerator<Batch> {
     let reader: CellReader | undefined
     for await (const block of blocksOf(input, 'read', options)) {
       if (!reader) checkColumns(block.layout, schema.fields)
@@ -90,49 +94,60 @@ function readingOf(input: Input, options: CsvOptions, schema: Schema, unproven: 
   return { schema, batches }
 }
 
-/** Finds the types of the columns that `declared` leaves out. */
-async function infer(input: Input, options: CsvOptions, declared: Map<string, Field>): Promise<Reading> {
-  let found: { layout: Layout; reader: CellReader; seen: number[]; isKept: boolean[] } | undefined
+/** What inference has found of a column. */
+interface Sighting {
+  spellings: number
+  /** A column with neither a name nor a value is what a delimiter at the end of each line makes. */
+  isKept: boolean
+}
+
+/** Adds what `input` holds to `sightings`, which are by name. */
+async function survey(
+  input: Input,
+  options: CsvOptions,
+  declared: Map<string, Field>,
+  sightings: Map<string, Sighting>,
+) {
+  let reader: CellReader | undefined
   for await (const { layout, columns } of blocksOf(input, 'infer', options)) {
-    if (!found) {
-      for (const name of declared.keys()) if (!layout.names.includes(name)) throw noColumn(name, layout)
-      const seen = layout.names.map(name => (declared.has(name) ? TEXT : 0))
-      // A column with neither a name nor a value is what a delimiter at the end of each line makes.
-      const isKept = layout.names.map((name, i) => !layout.isUnnamed[i] || declared.has(name))
-      found = { layout, reader: new CellReader(options, layout.dialect.delimiter), seen, isKept }
+    reader ??= new CellReader(options, layout.dialect.delimiter)
+    for (const [i, name] of layout.names.entries()) {
+      const { spellings = declared.has(name) ? TEXT : 0, isKept = declared.has(name) } = sightings.get(name) ?? {}
+      const cells = columns[i] ?? []
+      sightings.set(name, {
+        spellings: reader.spellings(cells, spellings),
+        isKept: isKept || !layout.isUnnamed[i] || cells.some(hasText),
+      })
     }
-    const { reader, seen, isKept } = found
-    columns.forEach((cells, i) => {
-      seen[i] = reader.spellings(cells, seen[i])
-      isKept[i] ||= cells.some(hasText)
-    })
     if (input.isSampleFull) break
   }
-  const { layout, seen, isKept } = found as NonNullable<typeof found>
+}
+
+/** Finds the types of the columns that `declared` leaves out. */
+async function infer(inputs: Inputs, options: CsvOptions, declared: Map<string, Field>): Promise<Reading> {
+  const sightings = new Map<string, Sighting>()
+  for (const input of inputs) await survey(input, options, declared, sightings)
+  for (const name of declared.keys()) if (!sightings.has(name)) throw noColumn(name, { names: [...sightings.keys()] })
   const unproven: Unproven = new Map()
-  const fields = layout.names.map((name, i) => {
-    const type = typeOfSpellings(seen[i])
-    if (input.isSampleFull && type.kind !== 'string') unproven.set(name, seen[i])
+  const fields = Array.from(sightings, ([name, { spellings }]) => {
+    const type = typeOfSpellings(spellings)
+    if (inputs.isSampled && type.kind !== 'string') unproven.set(name, spellings)
     return declared.get(name) ?? { name, type, nullable: true }
   })
-  return readingOf(
-    input,
-    options,
-    new Schema(isKept.includes(true) ? fields.filter((_, i) => isKept[i]) : fields),
-    unproven,
-  )
+  const kept = fields.filter(({ name }) => sightings.get(name)?.isKept)
+  return readingOf(inputs, options, new Schema(kept.length > 0 ? kept : fields), unproven)
 }
 
 /**
  * The rows of a CSV file or stream, as data that `write` accepts. Nothing is read until they, or their schema, are
  * asked for. A column gets a type other than `string` only if that keeps every one of its values.
  */
-export function readCsv<S extends Shapes = Shapes>(source: TextInput, given: CsvOptions<S> = {}): TextTable<S> {
+export function readCsv<S extends Shapes = Shapes>(source: TextInputs, given: CsvOptions<S> = {}): TextTable<S> {
   checkCsvOptions(given)
   const options = { ...given }
-  const input = new Input(source, options)
+  const inputs = new Inputs(source, options)
   const declared = new Map((options.types ? schema(options.types).fields : []).map(field => [field.name, field]))
   const prepare = async (): Promise<Reading> =>
-    options.schema ? readingOf(input, options, options.schema) : infer(input, options, declared)
-  return new TextTable(input, prepare, options.signal)
+    options.schema ? readingOf(inputs, options, options.schema) : infer(inputs, options, declared)
+  return new TextTable(inputs, prepare, options.signal)
 }

@@ -7,7 +7,7 @@ import { flatten } from '../scan/rows.ts'
 import { loadExtensions } from '../schema/extensions.ts'
 import type { Row, RowOf, Shapes } from '../schema/row-types.ts'
 import type { Schema } from '../schema/schema.ts'
-import type { Input } from './input.ts'
+import type { Inputs } from './inputs.ts'
 
 /** How to read an input whose columns are known. */
 export interface Reading {
@@ -17,14 +17,14 @@ export interface Reading {
 
 /** The rows of a CSV or JSON Lines input. `write` takes it as it is. A file can be read many times, a stream once. */
 export class TextTable<S extends Shapes = Shapes> implements BatchSource, AsyncIterable<RowOf<S>> {
-  readonly #input: Input
+  readonly #inputs: Inputs
   readonly #prepare: () => Promise<Reading>
   readonly #signal: AbortSignal | undefined
   #reading: Promise<Reading> | undefined
 
   /** @internal */
-  constructor(input: Input, prepare: () => Promise<Reading>, signal: AbortSignal | undefined) {
-    this.#input = input
+  constructor(inputs: Inputs, prepare: () => Promise<Reading>, signal: AbortSignal | undefined) {
+    this.#inputs = inputs
     this.#prepare = prepare
     this.#signal = signal
   }
@@ -66,14 +66,14 @@ export class TextTable<S extends Shapes = Shapes> implements BatchSource, AsyncI
 
   #prepared(): Promise<Reading> {
     this.#reading ??= this.#prepare().catch(async error => {
-      await this.#input.close()
+      await this.#inputs.close()
       throw this.#located(error)
     })
     return this.#reading
   }
 
   #located(error: unknown): unknown {
-    return error === this.#signal?.reason ? error : locate(error, { file: this.#input.name })
+    return error === this.#signal?.reason ? error : locate(error, { file: this.#inputs.name })
   }
 }
 

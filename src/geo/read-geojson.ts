@@ -2,7 +2,8 @@
 import { batchFromRows } from '../column/build/index.ts'
 import { setProperty } from '../column/values/objects.ts'
 import type { Batch } from '../column/vector.ts'
-import { Input, type Progress, TEXT_OPTIONS, type TextInput, type TextOptions } from '../csv/input.ts'
+import { type Input, type Progress, TEXT_OPTIONS, type TextOptions } from '../csv/input.ts'
+import { Inputs, type TextInputs } from '../csv/inputs.ts'
 import { Shape } from '../csv/json-shape.ts'
 import { jsonConversions, parseJson } from '../csv/json-values.ts'
 import { atLine, type Reading, TextTable } from '../csv/table.ts'
@@ -95,10 +96,13 @@ function rowOf({ id, properties, geometry }: Parsed, names: Names): object {
   return properties
 }
 
-function readingOf(input: Input, schema: Schema, names: Names, check: (run: Run) => void): Reading {
+function readingOf(inputs: Inputs, schema: Schema, names: Names, check: (run: Run) => void): Reading {
   const step = Math.ceil(BATCH_SLOTS / schema.fields.length)
   async function* batches(): AsyncGenerator<Batch> {
     await loadExtensions(schema.fields)
+    for (const input of inputs) yield* batchesOf(input)
+  }
+  async function* batchesOf(input: Input): AsyncGenerator<Batch> {
     for await (const run of runsOf(input, 'read')) {
       check(run)
       for (let start = 0; start < run.features.length; start += step) {
@@ -119,7 +123,7 @@ function freeName(wanted: string[], fields: readonly Field[]): string {
   return wanted.find(isFree) ?? freeName([`${wanted.at(-1)}_`], fields)
 }
 
-async function infer(input: Input, declared: Map<string, Field>): Promise<Reading> {
+async function infer(inputs: Inputs, declared: Map<string, Field>): Promise<Reading> {
   const [properties, ids] = [new Shape(), new Shape()]
   let crs: string | undefined
   const add = ({ features, crsNames }: Run): void => {
@@ -137,11 +141,18 @@ async function infer(input: Input, declared: Map<string, Field>): Promise<Readin
     }
   }
   for (const name of declared.keys()) properties.ignore(name)
-  for await (const run of runsOf(input, 'infer')) {
-    add(run)
-    if (input.isSampleFull) break
+  let shared: string | undefined
+  for (const input of inputs) {
+    crs = undefined
+    for await (const run of runsOf(input, 'infer')) {
+      add(run)
+      if (input.isSampleFull) break
+    }
+    crs ??= DEFAULT_CRS
+    shared ??= crs
+    if (crs !== shared)
+      throw usage(`the GeoJSON is in the CRS ${quote(crs)}, but that before it is in ${quote(shared)}`)
   }
-  crs ??= DEFAULT_CRS
   const fields = properties.settle().map(field => declared.get(field.name) ?? field)
   const id = ids.settle().map(field => ({ ...field, name: freeName(['id', 'feature_id'], fields) }))
   const geometry = {
@@ -149,27 +160,30 @@ async function infer(input: Input, declared: Map<string, Field>): Promise<Readin
     name: freeName(['geometry'], fields),
   }
   const names = { id: id[0]?.name, geometry: geometry.name }
-  return readingOf(input, new Schema([...id, ...fields, geometry]), names, input.isSampleFull ? add : () => {})
+  return readingOf(inputs, new Schema([...id, ...fields, geometry]), names, inputs.isSampled ? add : () => {})
 }
 
-function declaredReading(input: Input, schema: Schema): Reading {
+function declaredReading(inputs: Inputs, schema: Schema): Reading {
   const geometry = schema.fields.find(field => geospatialOf(field.type))
   if (!geometry) throw usage('the schema for GeoJSON needs a geometry column')
   const id =
     schema.fields.find(field => field.name === 'feature_id') ?? schema.fields.find(field => field.name === 'id')
-  return readingOf(input, schema, { id: id?.name, geometry: geometry.name }, () => {})
+  return readingOf(inputs, schema, { id: id?.name, geometry: geometry.name }, () => {})
 }
 
 /**
  * The features of a FeatureCollection, or of a file with one on each line, as data that `write` accepts: a column for
  * their ids, one for each property, and `geometry`. Nothing is read until they, or their schema, are asked for.
  */
-export function readGeoJson<S extends Shapes = Shapes>(source: TextInput, given: GeoJsonOptions<S> = {}): TextTable<S> {
+export function readGeoJson<S extends Shapes = Shapes>(
+  source: TextInputs,
+  given: GeoJsonOptions<S> = {},
+): TextTable<S> {
   checkKeys(given, TEXT_OPTIONS)
   const options = { ...given }
-  const input = new Input(source, options)
+  const inputs = new Inputs(source, options)
   const declared = new Map((options.types ? schema(options.types).fields : []).map(field => [field.name, field]))
   const prepare = async (): Promise<Reading> =>
-    options.schema ? declaredReading(input, options.schema) : infer(input, declared)
-  return new TextTable(input, prepare, options.signal)
+    options.schema ? declaredReading(inputs, options.schema) : infer(inputs, declared)
+  return new TextTable(inputs, prepare, options.signal)
 }
