@@ -1,0 +1,79 @@
+import {
+  type Batch,
+  type BatchSource,
+  type DataType,
+  type Field,
+  type ScanOptions,
+  type SortOrder,
+  sort,
+  type ValueOptions,
+  type Vector,
+} from '../../index.ts'
+import type { Context } from '../context.ts'
+import type { Printing } from '../formats/cells.ts'
+import { openTable, sourcesOf, type Table } from '../inputs.ts'
+import { type QueryFlags, queryOf } from '../query.ts'
+import { threadsFor, valueCountOf } from '../threads.ts'
+
+interface CatFlags extends QueryFlags {
+  orderBy?: SortOrder[]
+  limit?: number
+  offset?: number
+  format?: keyof typeof FORMATS
+  values?: [string, string][]
+  width?: number
+  count?: boolean
+  threads?: number
+}
+
+const FORMATS = {
+  table: async () => (await import('../formats/table.ts')).tableText,
+  jsonl: async () => (await import('../formats/json-lines.ts')).jsonLinesText,
+  csv: async () => (await import('../formats/csv.ts')).spreadsheetCsvText,
+  'csv-raw': async () => (await import('../formats/csv.ts')).exactCsvText,
+  geojson: async () => (await import('../formats/geojson.ts')).geoJsonText,
+}
+
+/** `vector` without the struct fields that `type` lacks. */
+function narrow(vector: Vector, type: DataType): Vector {
+  if (vector.kind !== 'struct' || type.kind !== 'struct') return vector
+  const names = vector.type.fields.map(field => field.name)
+  return { ...vector, type, children: pick(names, vector.children, type.fields) }
+}
+
+const pick = (names: readonly string[], vectors: Vector[], fields: readonly Field[]): Vector[] =>
+  fields.map(field => narrow(vectors[names.indexOf(field.name)], field.type))
+
+/** Rows in order. The columns of the order are read too, and dropped again unless they are selected. */
+function sorted(table: Table, { offset, limit, ...options }: ScanOptions, orderBy: SortOrder[]): BatchSource {
+  const { schema } = table.scan(options)
+  const columns = options.columns && [...options.columns, ...orderBy.map(order => order.column)]
+  const rows = sort(table.scan({ ...options, columns }), orderBy, { offset, limit, signal: options.signal })
+  const names = schema.fields.map(field => field.name)
+  async function* batches(): AsyncGenerator<Batch> {
+    for await (const batch of rows.batches()) {
+      yield { ...batch, names, columns: pick(batch.names, batch.columns, schema.fields) }
+    }
+  }
+  return { schema, batches }
+}
+
+/** Prints rows. */
+export async function cat(context: Context, paths: string[], flags: CatFlags): Promise<void> {
+  const { out, access } = context
+  const { orderBy, offset, limit, format = out.isTerminal ? 'table' : 'jsonl' } = flags
+  const table = await openTable(context, await sourcesOf(context, paths))
+  const geometry = format === 'table' ? 'geojson' : 'stored'
+  const values: ValueOptions = { timestamp: 'exact', geometry, ...Object.fromEntries(flags.values ?? []) }
+  const query = await queryOf(table.schema, flags)
+  // Rows that are printed as they come wait on the printing, and the first should not wait for threads to start.
+  const isMostlyDecoding = orderBy !== undefined || query.where !== undefined
+  const threads = flags.threads ?? threadsFor(isMostlyDecoding ? valueCountOf(table, query.columns) : 0)
+  const options = { ...query, offset, limit, values, threads, signal: access.signal }
+  if (flags.count) return out.write(`${await table.scan(options).count()}\n`)
+  const source = orderBy ? sorted(table, options, orderBy) : table.scan(options)
+  const width = flags.width === 0 ? Number.POSITIVE_INFINITY : (flags.width ?? out.width)
+  const { fields } = await source.schema
+  const printing: Printing = { source, fields, values, out, width, geometry: flags.geometry }
+  for await (const text of (await FORMATS[format]())(printing)) await out.write(text)
+}

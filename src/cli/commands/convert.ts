@@ -1,0 +1,115 @@
+import { stat } from 'node:fs/promises'
+import type { PartitionKey } from '../../dataset/index.ts'
+import { type BatchSource, type ScanOptions, type WriteSummary, write } from '../../index.ts'
+import { columnName } from '../arguments.ts'
+import type { Context } from '../context.ts'
+import { type ConvertFlags, groupFlags } from '../convert/flags.ts'
+import { areAlike, merge } from '../convert/merge.ts'
+import { checkOutput, type Paths, resolvePaths } from '../convert/paths.ts'
+import { listFiles, openTable, sourcesOf } from '../inputs.ts'
+import { queryOf } from '../query.ts'
+import { counted, size } from '../terminal/amounts.ts'
+import { escapeControls } from '../terminal/escape.ts'
+import { ProgressBar } from '../terminal/progress.ts'
+import { threadsFor, valueCountOf } from '../threads.ts'
+
+/** About the length of a field of text, for guessing at a file's values from its size. */
+const BYTES_PER_VALUE = 8
+
+/** What was written, and how it is divided. */
+interface Outcome extends Pick<WriteSummary, 'rowCount' | 'byteLength'> {
+  parts: string
+}
+
+const inRowGroups = (summary: WriteSummary, note = ''): Outcome => ({
+  ...summary,
+  parts: counted(summary.rowGroupCount, 'row group') + note,
+})
+
+class Conversion {
+  readonly #context: Context
+  readonly #paths: Paths
+  readonly #flags: ConvertFlags
+  readonly #groups: ReturnType<typeof groupFlags>
+  readonly #bar: ProgressBar
+
+  constructor(context: Context, paths: Paths, flags: ConvertFlags) {
+    this.#context = context
+    this.#paths = paths
+    this.#flags = flags
+    this.#groups = groupFlags(flags, paths.format)
+    this.#bar = new ProgressBar(flags.quiet ? undefined : context.err)
+  }
+
+  run(): Promise<Outcome> {
+    return this.#bar.during(this.#paths.format === 'parquet' ? this.#fromParquet() : this.#fromText())
+  }
+
+  get #sink() {
+    return this.#paths.output === '-' ? this.#context.out.stream : this.#paths.output
+  }
+
+  get #shared() {
+    return { metadata: new Map(this.#flags.metadata), signal: this.#context.access.signal }
+  }
+
+  async #fromText(): Promise<Outcome> {
+    const { inputs, format } = this.#paths
+    const { readText } = await import('../convert/text.ts')
+    const sizes = await Promise.all(
+      inputs.map(path =>
+        stat(path).then(
+          found => found.size,
+          () => 0,
+        ),
+      ),
+    )
+    const threads = this.#flags.threads ?? threadsFor(sizes.reduce((sum, each) => sum + each) / BYTES_PER_VALUE)
+    return this.#write(await readText(this.#context, inputs, format, this.#groups, this.#bar), threads)
+  }
+
+  async #fromParquet(): Promise<Outcome> {
+    const [context, flags, { encoding, query }] = [this.#context, this.#flags, this.#groups]
+    const sources = await sourcesOf(context, this.#paths.inputs)
+    const table = await openTable(context, sources)
+    const changesNothing = !this.#paths.isFolder && Object.keys({ ...encoding, ...query }).length === 0
+    const files = changesNothing ? await listFiles(context, sources) : []
+    if (changesNothing && (await areAlike(context, files, table))) {
+      const options = { ...this.#shared, exclusive: !flags.force }
+      return inRowGroups(
+        await merge(context, { files, table }, this.#sink, options, this.#bar),
+        ', copied without decoding',
+      )
+    }
+    const threads = flags.threads ?? threadsFor(valueCountOf(table, query.select))
+    const onProgress: ScanOptions['onProgress'] = ({ rowsPassed, rowCount }) =>
+      this.#bar.update('Converting', { share: rowsPassed / (rowCount || 1) })
+    const options = { ...(await queryOf(table.schema, query)), onProgress, signal: context.access.signal }
+    return this.#write(table.scan(options), threads)
+  }
+
+  async #write(data: BatchSource, threads: number): Promise<Outcome> {
+    const { force, append, partitionBy = [], maxFileBytes } = this.#flags
+    const options = { ...this.#groups.encoding, ...this.#shared, threads }
+    if (!this.#paths.isFolder) return inRowGroups(await write(this.#sink, data, { ...options, exclusive: !force }))
+    const { writeDataset, ...transforms } = await import('../../dataset/index.ts')
+    const keys = partitionBy.map((key): PartitionKey => {
+      const [, period, column] = /^(year|month|day|hour)\s*\((.+)\)$/is.exec(key) ?? []
+      return period ? transforms[period.toLowerCase() as 'day'](columnName(column.trim())) : columnName(key)
+    })
+    const mode = append ? 'append' : force ? 'overwrite' : 'create'
+    const summary = await writeDataset(this.#paths.output, data, { ...options, partitionBy: keys, maxFileBytes, mode })
+    return { ...summary, parts: counted(summary.files.length, 'file') }
+  }
+}
+
+/** Writes Parquet. After a failure or an interruption, the output is as it was. */
+export async function convert(context: Context, args: string[], flags: ConvertFlags): Promise<void> {
+  const paths = await resolvePaths(context, args, flags)
+  const conversion = new Conversion(context, paths, flags)
+  await checkOutput(context, paths, flags)
+  const { rowCount, byteLength, parts } = await conversion.run()
+  if (flags.quiet || !context.err.isTerminal) return
+  const name = paths.output === '-' ? 'standard output' : escapeControls(paths.output)
+  await context.err.lines([`Wrote ${counted(rowCount, 'row')} to ${name}: ${size(byteLength)} in ${parts}`])
+}

@@ -1,0 +1,20 @@
+import type { Readable } from 'node:stream'
+import type { Output, Stream } from './terminal/output.ts'
+
+/** What the command needs of its process. */
+export interface Host {
+  /** A function, since merely opening standard input takes time. */
+  stdin(): Readable & { isTTY?: boolean }
+  stdout: Stream
+  stderr: Stream
+  signal: AbortSignal
+}
+
+/** What each command is given. */
+export interface Context {
+  stdin: Host['stdin']
+  out: Output
+  err: Output
+  /** The options with which every input is opened. */
+  access: { signal: AbortSignal; headers?: Record<string, string> }
+}

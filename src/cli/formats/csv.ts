@@ -1,0 +1,38 @@
+// CSV as PostgreSQL has it: a null is nothing, and empty text is `""`. Nested values are JSON.
+import { toJson } from '../../index.ts'
+import { escapeLines } from '../terminal/escape.ts'
+import { type Printing, rowsText, textOf } from './cells.ts'
+
+/** Readers that split at semicolons or tabs, trim spaces or drop a byte order mark must find the same field. */
+const NEEDS_QUOTES = /[",;|\t\r\n]|^\s|\s$|^$/
+
+/** What makes a spreadsheet evaluate a cell, in ASCII or full width, also after spaces that it may drop. */
+const FORMULA = /^(?:[\t\r]|[\s\p{Cc}]*[=+\-@＝＋－＠])/u
+
+const NEGATIVE_NUMBER = /^-\d+(?:\.\d+)?(?:e[+-]?\d+)?$/i
+
+const fieldOf = (text: string): string => (NEEDS_QUOTES.test(text) ? `"${text.replaceAll('"', '""')}"` : text)
+
+const defused = (text: string): string => (FORMULA.test(text) && !NEGATIVE_NUMBER.test(text) ? `'${text}` : text)
+
+async function* csvText(printing: Printing, guard: (text: string) => string): AsyncGenerator<string> {
+  const { fields, out } = printing
+  const safe = out.isTerminal ? escapeLines : String
+  // Only its JSON tells a Variant's "1" from its 1.
+  const texts = fields.map(({ type }) => (type.kind === 'variant' ? (value: unknown) => toJson(value) : textOf))
+  const cellOf = (value: unknown, i: number): string => {
+    const comma = i > 0 ? ',' : ''
+    if (value === null) return comma
+    return (
+      comma + (typeof value === 'bigint' || Number.isFinite(value) ? toJson(value) : fieldOf(guard(texts[i](value))))
+    )
+  }
+  yield safe(`${fields.map(({ name }) => fieldOf(guard(name))).join(',')}\n`)
+  for await (const text of rowsText(printing, cellOf, '\n')) yield safe(text)
+}
+
+/** CSV in which text that a spreadsheet would evaluate has an apostrophe before it. */
+export const spreadsheetCsvText = (printing: Printing): AsyncGenerator<string> => csvText(printing, defused)
+
+/** CSV in which all text is as it is stored. */
+export const exactCsvText = (printing: Printing): AsyncGenerator<string> => csvText(printing, String)

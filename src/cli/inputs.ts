@@ -1,0 +1,94 @@
+// From the paths on the command line to Parquet files and tables.
+import { stat } from 'node:fs/promises'
+import type { Dataset } from '../dataset/index.ts'
+import { open, type ParquetFile, Schema, type Source } from '../index.ts'
+import type { Context } from './context.ts'
+import { UsageError } from './errors.ts'
+import { quoted } from './terminal/escape.ts'
+
+/** One file. Its name has no query string or credentials. */
+export interface InputFile {
+  name: string
+  source: Source
+}
+
+/** The formats that `convert` reads. */
+export type InputFormat = 'csv' | 'jsonl' | 'geojson' | 'parquet'
+
+const EXTENSIONS: [InputFormat, RegExp][] = [
+  ['csv', /\.(csv|tsv|psv|tab|txt)(\.gz)?$/i],
+  ['jsonl', /\.(jsonl?|ndjson)(\.gz)?$/i],
+  ['geojson', /\.geojson(l|s|seq)?(\.gz)?$/i],
+]
+
+/** Whether `path` is on the web. */
+export const isUrl = (path: string): boolean => /^https?:\/\//i.test(path)
+
+/** What `path` is called in output. */
+export function nameOf(path: string): string {
+  if (!isUrl(path)) return path === '-' ? 'standard input' : path
+  return path.split(/[?#]/)[0].replace(/\/\/[^/]*@/, '//')
+}
+
+/** The format that the extension of `path` names. Parquet files often have none. */
+export const formatOf = (path: string): InputFormat =>
+  EXTENSIONS.find(([, pattern]) => pattern.test(nameOf(path)))?.[0] ?? 'parquet'
+
+/** Standard input, unless it is a terminal, which would wait without a word. */
+export function pipedInput({ stdin }: Context): ReturnType<Context['stdin']> {
+  if (stdin().isTTY) throw new UsageError('- means standard input, but nothing is piped to it')
+  return stdin()
+}
+
+/** A footer comes last, so Parquet from a pipe is held whole. */
+async function readPipe(context: Context): Promise<Uint8Array> {
+  const chunks = await pipedInput(context).toArray({ signal: context.access.signal })
+  return Buffer.concat(chunks)
+}
+
+/** `paths` as sources. Standard input is read, so call this once. */
+export async function sourcesOf(context: Context, paths: readonly string[]): Promise<Source[]> {
+  if (paths.indexOf('-') !== paths.lastIndexOf('-')) throw new UsageError('standard input can be read only once')
+  return Promise.all(paths.map(path => (path === '-' ? readPipe(context) : path)))
+}
+
+async function isOneFile(source: Source): Promise<boolean> {
+  if (typeof source !== 'string' || isUrl(source)) return true
+  return stat(source).then(
+    found => !found.isDirectory(),
+    () => false,
+  )
+}
+
+/** The files of `sources`, with folders and globs expanded. None is opened. */
+export async function listFiles({ access }: Context, sources: readonly Source[]): Promise<InputFile[]> {
+  const files: InputFile[] = []
+  for (const source of sources) {
+    if (await isOneFile(source)) {
+      files.push({ name: nameOf(typeof source === 'string' ? source : '-'), source })
+      continue
+    }
+    const { openDataset } = await import('../dataset/index.ts')
+    const found = await openDataset(source, { ...access, schema: new Schema([]), folderKeys: false })
+    if (found.files.length === 0) throw new Error(`the folder ${quoted(String(source))} has no Parquet files`)
+    for (const { name } of found.files) files.push({ name, source: name })
+  }
+  return files
+}
+
+/** A file, or several as one. */
+export type Table = ParquetFile | Dataset
+
+/** `sources` as one table. */
+export async function openTable({ access }: Context, sources: readonly Source[]): Promise<Table> {
+  const [first] = sources
+  try {
+    if (sources.length === 1 && (await isOneFile(first))) return await open(first, access)
+    const { openDataset } = await import('../dataset/index.ts')
+    return await openDataset(sources.length === 1 ? first : sources, access)
+  } catch (error) {
+    const { code, location } = Object(error)
+    if (code !== 'corrupt' || formatOf(location.file ?? '') === 'parquet') throw error
+    throw new UsageError(`${quoted(location.file)} is not Parquet; make it so with: parquetry convert IN OUT.parquet`)
+  }
+}

@@ -1,0 +1,34 @@
+// The options that choose rows and columns, as those of a scan.
+import { parseWhere, type ScanOptions, type Schema, type Where } from '../index.ts'
+import { UsageError } from './errors.ts'
+
+/** The flags that `cat`, `explain` and `convert` share. */
+export interface QueryFlags {
+  select?: string[]
+  where?: string[]
+  bbox?: number[]
+  geometry?: string
+}
+
+function parseClause(clause: string, schema: Schema): Where {
+  try {
+    return parseWhere(clause, schema)
+  } catch (error) {
+    throw new UsageError(`--where: ${(error as Error).message}`)
+  }
+}
+
+/** The name of the geometry column that `flag` applies to. */
+export async function geometryColumn(schema: Schema, { geometry }: QueryFlags, flag: string): Promise<string> {
+  const name = geometry ?? (await import('../geo/index.ts')).primaryGeometry(schema)?.name
+  if (name === undefined) throw new UsageError(`${flag} needs a geometry column, and there is none`)
+  return name
+}
+
+/** The columns and rows that `flags` keep of a table with `schema`. */
+export async function queryOf(schema: Schema, flags: QueryFlags): Promise<Pick<ScanOptions, 'columns' | 'where'>> {
+  const { select: columns, where: clauses = [], bbox } = flags
+  const conditions = clauses.map(clause => parseClause(clause, schema))
+  if (bbox) conditions.push({ [await geometryColumn(schema, flags, '--bbox')]: { bbox } })
+  return { columns, where: conditions.length > 1 ? { $and: conditions } : conditions[0] }
+}

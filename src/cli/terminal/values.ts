@@ -1,0 +1,36 @@
+// Values as a person reads them.
+import { type DataType, toJson } from '../../index.ts'
+import { escapeControls } from './escape.ts'
+import type { Cell } from './grid.ts'
+
+/** Bytes that are printable ASCII as they are, since old writers leave text unmarked; any others in hexadecimal. */
+function bytesText(bytes: Uint8Array): string {
+  const isText = bytes.every(byte => byte >= 0x20 && byte < 0x7f)
+  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)
+  return isText ? buffer.toString('latin1') : `x'${buffer.toString('hex')}'`
+}
+
+/** The shortest text that is the same 32-bit float: 0.1, and not 0.10000000149011612. */
+function floatText(value: number): string {
+  let digits = 6
+  while (digits < 9 && Math.fround(Number(value.toPrecision(digits))) !== value) digits++
+  return String(Number(value.toPrecision(digits)))
+}
+
+function valueText(value: unknown, { kind }: DataType): string {
+  if (typeof value === 'string') return value
+  if (value instanceof Uint8Array) return bytesText(value)
+  if (kind === 'float' && value !== 0) return floatText(value as number)
+  const json = toJson(value)
+  return json[0] === '"' ? json.slice(1, -1) : json
+}
+
+/** A value of `type`, with no more than about `longest` characters. */
+export function valueCell(value: unknown, type: DataType, longest = Number.POSITIVE_INFINITY): Cell {
+  if (value === null) return { text: 'null', style: 'dim' }
+  const text = valueText(value, type)
+  return { text: escapeControls(text.length > longest ? `${text.slice(0, longest)}…` : text) }
+}
+
+/** Whether values of `type` are numbers, which align on the right and mean nothing if cut short. */
+export const isNumeric = ({ kind }: DataType): boolean => /^(u?int(8|16|32|64)|float(16)?|double|decimal)$/.test(kind)

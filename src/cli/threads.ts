@@ -1,0 +1,17 @@
+// How many threads a job gets.
+import { availableParallelism } from 'node:os'
+import type { Table } from './inputs.ts'
+
+/** About as many values as one thread handles in the time that it takes to start others. */
+const MANY_VALUES = 2e7
+
+/** Each thread holds a row group or more, and past this the one that feeds them is the limit. */
+const MOST_THREADS = 16
+
+/** All cores, for a job of so many values that they pay. */
+export const threadsFor = (valueCount: number): number =>
+  valueCount < MANY_VALUES ? 1 : Math.min(availableParallelism(), MOST_THREADS)
+
+/** Roughly how many values a scan of `table` decodes. */
+export const valueCountOf = ({ rowCount = 0, schema }: Table, columns: readonly string[] | undefined): number =>
+  rowCount * (columns ?? schema.fields).length
