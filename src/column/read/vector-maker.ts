@@ -1,5 +1,5 @@
 // From a leaf's levels and dense values, in a heap, to the arrays of vectors.
-import type { Values } from '../../encoding/decoder.ts'
+import { Values } from '../../encoding/decoder.ts'
 import { corrupt } from '../../error.ts'
 import type { Region } from '../../kernels/heap.ts'
 import type { ReadArena, ReadHeap } from '../../kernels/read.ts'
@@ -32,6 +32,10 @@ export interface VectorOptions {
   reusesBuffers: boolean
 }
 
+/** Each batch gets its own copy of a dictionary. Of one that is larger than this, it gets only the entries that it uses. */
+const DICTIONARY_BYTES = 65_536
+const DICTIONARY_BYTES_PER_SLOT = 32
+
 /** How many of a buffer's entries reach the definition level `level`. */
 function countDefined({ heap, column, definitions, values, levelCount }: LeafBuffer, level: number): number {
   if (level === 0 || values.count === levelCount) return levelCount
@@ -47,6 +51,7 @@ export class VectorMaker {
   readonly #bitmap: Region
   readonly #spread: Region
   readonly #packed: Region
+  readonly #usedEntries: Values
   readonly #sharedDictionaries = new WeakMap<Values, BinaryVector>()
 
   constructor(arena: ReadArena, options: VectorOptions, output: Output) {
@@ -56,6 +61,7 @@ export class VectorMaker {
     this.#bitmap = arena.region()
     this.#spread = arena.region()
     this.#packed = arena.region()
+    this.#usedEntries = new Values(arena)
   }
 
   /** The slots of `node`, which is the leaf in `buffer` or a field around it. The bitmap also stays in the heap. */
@@ -107,8 +113,8 @@ export class VectorMaker {
       pointer = spread
     }
     if (dictionary) {
-      const indices = this.#indices(pointer, length, dictionary.count)
-      return { kind: 'dictionary', type, length, validity, indices, dictionary: this.#dictionary(buffer, dictionary) }
+      const [indices, entries] = this.#dictionary(buffer, dictionary, pointer, length)
+      return { kind: 'dictionary', type, length, validity, indices, dictionary: entries }
     }
     if (type.kind === 'boolean') return { kind: 'boolean', type, length, validity, values: this.#bits(pointer, length) }
     return {
@@ -147,14 +153,38 @@ export class VectorMaker {
     }
   }
 
-  #dictionary(buffer: LeafBuffer, entries: Values): BinaryVector {
+  /** The `length` indices at `pointer`, and their dictionary. */
+  #dictionary(
+    buffer: LeafBuffer,
+    all: Values,
+    pointer: number,
+    length: number,
+  ): [DictionaryVector['indices'], BinaryVector] {
     const { type } = buffer.column
-    if (!this.#options.reusesBuffers || !buffer.hasChunkDictionary)
-      return this.#binary(entries, type, entries.count, null)
-    const shared =
-      this.#sharedDictionaries.get(entries) ?? this.#binary(entries, type, entries.count, null, new Output(false))
-    this.#sharedDictionaries.set(entries, shared)
-    return shared
+    if (this.#options.reusesBuffers && buffer.hasChunkDictionary) {
+      const shared = this.#sharedDictionaries.get(all) ?? this.#binary(all, type, all.count, null, new Output(false))
+      this.#sharedDictionaries.set(all, shared)
+      return [this.#indices(pointer, length, all.count), shared]
+    }
+    const isOversized = all.length > DICTIONARY_BYTES + DICTIONARY_BYTES_PER_SLOT * length
+    const [entries, indices] = isOversized ? this.#keepUsed(all, pointer, length) : [all, pointer]
+    return [this.#indices(indices, length, entries.count), this.#binary(entries, type, entries.count, null)]
+  }
+
+  /** The entries that the `length` indices at `pointer` use, and a pointer to the indices among those. */
+  #keepUsed({ offsets, data, count, length: byteLength }: Values, pointer: number, length: number): [Values, number] {
+    const used = this.#usedEntries.reset(0)
+    const room = [used.offsets.reserve(4 * count + 4), used.data.reserve(byteLength)] as const
+    const renumbered = this.#bitmap.reserve(4 * length + 5 * count)
+    const [ranks, mask] = [(renumbered >> 2) + length, renumbered + 4 * (length + count)]
+    const { u8, i32, kernels } = this.#heap
+    const indices = i32.subarray(pointer >> 2, (pointer >> 2) + length)
+    u8.fill(0, mask, mask + count)
+    for (const index of indices) u8[mask + index] = 1
+    for (let entry = 0; entry < count; used.count += u8[mask + entry++]) i32[ranks + entry] = used.count
+    for (let slot = 0; slot < length; slot++) i32[(renumbered >> 2) + slot] = i32[ranks + indices[slot]]
+    used.length = kernels.compactByteArrays(offsets.pointer, data.pointer, mask, count, ...room)
+    return [used, renumbered]
   }
 
   #indices(pointer: number, length: number, entryCount: number): DictionaryVector['indices'] {
