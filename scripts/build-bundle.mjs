@@ -43,7 +43,8 @@ async function workerScript() {
 
 /** A group of modules takes in all that they import, unless a group of higher priority has that. */
 const READ = { name: 'read', test: /src[\\/]scan[\\/]file\.ts$/, priority: 2 }
-const REST_OF_MAIN_ENTRY = { name: 'write', test: /src[\\/]index\.ts$/, priority: 1 }
+const MAIN = { name: 'main', test: /src[\\/]index\.ts$/, priority: 2 }
+const WRITE = { name: 'write', test: /src[\\/]write[\\/]write\.ts$/, priority: 1 }
 const ONE_EACH = {
   debugName: 'modules',
   name: id => relative('src', id).replace(/\.ts$/, '').replace(/\W+/g, '-'),
@@ -65,7 +66,7 @@ async function bundle(platform, outputs, groups, options) {
 }
 
 const nodeOutputs = [...exported('node'), 'worker.js', ...Object.values(manifest.bin ?? {})]
-await bundle('node', nodeOutputs, [READ, REST_OF_MAIN_ENTRY], { transform: transform('') })
+await bundle('node', nodeOutputs, [MAIN, WRITE], { transform: transform('') })
 await bundle('browser', exported('default'), [READ, ONE_EACH], {
   plugins: [browserHost],
   transform: transform(await workerScript()),

@@ -7,20 +7,15 @@ import type { Batch } from '../column/vector.ts'
 import { usage } from '../error.ts'
 import type { Metadata } from '../format/metadata.ts'
 import { abortable } from '../io/waiting.ts'
-import { writeKernels } from '../kernels/write.ts'
 import { checkInteger, checkKeys } from '../options.ts'
 import { flatten, rowArraysOf } from '../scan/rows.ts'
 import type { Scan } from '../scan/scan.ts'
 import { firstDifference } from '../schema/difference.ts'
-import { loadExtensions } from '../schema/extensions.ts'
 import type { Row, Shapes, ValueOptions } from '../schema/row-types.ts'
 import type { Schema } from '../schema/schema.ts'
 import type { Resources } from '../sort/sorter.ts'
 import { isBatchSource, type Piece, piecesOf, type WriteData } from './input.ts'
-import { validBatches } from './intake.ts'
 import { checkWriteOptions, orderChecks, type SortOrder } from './options.ts'
-import { planWrite } from './plan.ts'
-import { findSchema } from './write.ts'
 
 /** The options of `sort`. */
 export interface SortOptions<S extends Shapes = Shapes> extends Resources {
@@ -84,14 +79,11 @@ export class Sorted<Result = Row> implements BatchSource, AsyncIterable<Result> 
   async *batches(): AsyncGenerator<Batch> {
     const { offset = 0, limit = Number.POSITIVE_INFINITY, signal } = this.#options
     signal?.throwIfAborted()
-    const [{ planOrder }] = await Promise.all([import('../sort/index.ts'), writeKernels.load()])
+    const { sortPieces } = await import('./sort-pieces.ts')
     const { schema, head, rest } = await abortable(this.#takeInput(), signal)
     let sorted: AsyncIterator<Batch> | undefined
     try {
-      await loadExtensions(schema.fields)
-      const plan = planWrite(schema.fields, {})
-      const reorder = planOrder(plan.fields, { ...this.#options, sortBy: this.#sortBy }, offset + limit)
-      sorted = reorder(validBatches(plan, head, rest))[Symbol.asyncIterator]()
+      sorted = await sortPieces(schema, head, rest, { ...this.#options, sortBy: this.#sortBy }, offset + limit)
       for (let skip = offset; ; ) {
         const { done, value } = await abortable(sorted.next(), signal)
         if (done) return
@@ -130,6 +122,7 @@ export class Sorted<Result = Row> implements BatchSource, AsyncIterable<Result> 
   async #open(given: Schema | undefined): Promise<Input> {
     const rest = piecesOf(this.#data, given?.fields, this.#options.signal)
     try {
+      const { findSchema } = await import('./write.ts')
       const [schema, head] = given ? [given, []] : await findSchema(this.#data, rest, {})
       const original = await this.#source?.schema
       this.#changesColumns = original !== undefined && firstDifference(original.fields, schema.fields) !== undefined

@@ -1,0 +1,29 @@
+// The writer's entry points. The writer itself loads on first use, so a program that only reads starts sooner.
+import type { SinkInput } from '../io/sink.ts'
+import type * as Whole from './write.ts'
+import type * as ByCalls from './writer.ts'
+
+/** Waits for a module. A Node stream that failed meanwhile, with nobody listening, would end the process. */
+async function watching<Module>(sink: SinkInput, loading: Promise<Module>): Promise<Module> {
+  const ignore = (): void => {}
+  Object(sink).on?.('error', ignore)
+  try {
+    return await loading
+  } finally {
+    Object(sink).off?.('error', ignore)
+  }
+}
+
+/**
+ * Writes `data` as a Parquet file. A path keeps its old contents until the file is complete, and after any failure.
+ * A stream is closed at the end, or aborted.
+ */
+export const write: typeof Whole.write = async (sink, data, options) =>
+  (await watching(sink, import('./write.ts'))).write(sink, data, options)
+
+/** The bytes of a Parquet file of `data`. */
+export const encode: typeof Whole.encode = async (data, options) => (await import('./write.ts')).encode(data, options)
+
+/** Opens a writer. A path keeps its old contents until `close`. */
+export const createWriter: typeof ByCalls.createWriter = async (sink, options) =>
+  (await watching(sink, import('./writer.ts'))).createWriter(sink, options)

@@ -1,0 +1,21 @@
+import type { Batch } from '../column/vector.ts'
+import { writeKernels } from '../kernels/write.ts'
+import { loadExtensions } from '../schema/extensions.ts'
+import type { Schema } from '../schema/schema.ts'
+import { type OrderOptions, planOrder } from '../sort/index.ts'
+import type { Piece } from './input.ts'
+import { validBatches } from './intake.ts'
+import { planWrite } from './plan.ts'
+
+/** Checks the pieces of an input as the writer would, and gives the first `rowCount` of its rows in order. */
+export async function sortPieces(
+  { fields }: Schema,
+  head: Piece[],
+  rest: AsyncGenerator<Piece>,
+  options: OrderOptions,
+  rowCount: number,
+): Promise<AsyncIterator<Batch>> {
+  await Promise.all([writeKernels.load(), loadExtensions(fields)])
+  const plan = planWrite(fields, {})
+  return planOrder(plan.fields, options, rowCount)(validBatches(plan, head, rest))[Symbol.asyncIterator]()
+}
