@@ -25,6 +25,8 @@ const RUNS_PER_MEMORY = 3
 const HEAVIEST_RUN = 2 ** 30
 /** Half as many runs are merged at once. */
 const BLOCKS_PER_RUN = 192
+/** With less of each column in a block, handling its vectors takes longer than merging in more passes. */
+const COLUMN_BLOCK_BYTES = 2 ** 11
 /** Rows come in and go out in batches of this part of a run. */
 const BATCHES_PER_RUN = 16
 /** Under a limit, the rows past it are dropped when there are this many, or as many as are kept. */
@@ -112,7 +114,8 @@ class Sorter {
   async #writeRun(parts: Iterable<Ordered> | AsyncIterable<Ordered>): Promise<void> {
     const run: Run = { blocks: [], blockWeight: 0 }
     for await (const { rows, order } of parts) {
-      for (const block of cutBlocks(rows, order, this.#runWeight / BLOCKS_PER_RUN)) {
+      const worthwhile = Math.min(rows.columns.length * COLUMN_BLOCK_BYTES, this.#runWeight / BATCHES_PER_RUN)
+      for (const block of cutBlocks(rows, order, Math.max(this.#runWeight / BLOCKS_PER_RUN, worthwhile))) {
         run.blockWeight = Math.max(run.blockWeight, weightOf(block))
         run.blocks.push(await this.#spill.write(block))
       }

@@ -1,7 +1,6 @@
 // Batches in a temporary file. It loses its name as soon as it is open, so that not even a crash leaves it behind.
 import { type FileHandle, mkdtemp, open, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
-import { deserialize, serialize } from 'node:v8'
 import type { Batch } from '../column/vector.ts'
 import { ioError } from '../io/failure.ts'
 import { absolutePath, pathFrom } from '../io/files.node.ts'
@@ -29,6 +28,7 @@ class SpillFile implements Spill {
   readonly #signal: AbortSignal | undefined
   #file: Promise<TemporaryFile> | undefined
   #stopWatching = (): void => {}
+  #v8: typeof import('node:v8') | undefined
   #size = 0
   /** The latest write. If it fails, the next call does. */
   #writing: Promise<void> | undefined
@@ -39,7 +39,8 @@ class SpillFile implements Spill {
   }
 
   async write(batch: Batch): Promise<Spilled> {
-    const bytes = serialize(batch)
+    this.#v8 ??= await import('node:v8')
+    const bytes = this.#v8.serialize(batch)
     const { length } = bytes
     const position = this.#size
     this.#size += length
@@ -70,7 +71,7 @@ class SpillFile implements Spill {
           if (bytesRead === 0) throw new Error('it ends early')
           at += bytesRead
         }
-        return deserialize(bytes)
+        return this.#v8?.deserialize(bytes)
       })
   }
 
