@@ -60,3 +60,10 @@ export function flatten<Item>(
   }
   return iterator
 }
+
+/** The items of a stream of arrays, in one array. */
+export async function collect<Item>(arrays: AsyncIterable<Item[]>): Promise<Item[]> {
+  const all: Item[] = []
+  for await (const items of arrays) for (const item of items) all.push(item)
+  return all
+}

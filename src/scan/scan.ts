@@ -15,7 +15,7 @@ import type { Split } from '../split/split.ts'
 import { selectColumns } from './columns.ts'
 import type { Explanation } from './explain/explanation.ts'
 import { type Condition, parseWhere } from './predicate/parse.ts'
-import { flatten, rowArraysOf } from './rows.ts'
+import { collect, flatten, rowArraysOf } from './rows.ts'
 import type { Query, Quota, RunStats } from './run/query.ts'
 import { readTable } from './run/read-table.ts'
 import type { Table } from './table.ts'
@@ -153,10 +153,8 @@ export class Scan<Result = Row> implements BatchSource, AsyncIterable<Result> {
   }
 
   /** All the matching rows. */
-  async toArray(): Promise<Result[]> {
-    const all: Result[] = []
-    for await (const rows of this.rowBatches()) for (const row of rows) all.push(row)
-    return all
+  toArray(): Promise<Result[]> {
+    return collect(this.rowBatches())
   }
 
   /** How many rows the scan gives. It reads only the filter's columns, and those only where bounds do not settle it. */

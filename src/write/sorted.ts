@@ -8,7 +8,7 @@ import { usage } from '../error.ts'
 import type { Metadata } from '../format/metadata.ts'
 import { abortable } from '../io/waiting.ts'
 import { checkInteger, checkKeys } from '../options.ts'
-import { flatten, rowArraysOf } from '../scan/rows.ts'
+import { collect, flatten, rowArraysOf } from '../scan/rows.ts'
 import type { Scan } from '../scan/scan.ts'
 import { firstDifference } from '../schema/difference.ts'
 import type { Row, Shapes, ValueOptions } from '../schema/row-types.ts'
@@ -109,10 +109,8 @@ export class Sorted<Result = Row> implements BatchSource, AsyncIterable<Result> 
   }
 
   /** All the rows. */
-  async toArray(): Promise<Result[]> {
-    const all: Result[] = []
-    for await (const rows of this.rowBatches()) for (const row of rows) all.push(row)
-    return all
+  toArray(): Promise<Result[]> {
+    return collect(this.rowBatches())
   }
 
   get #source(): BatchSource | undefined {

@@ -8,6 +8,7 @@ import { afterAll, describe, expect, test } from 'vitest'
 import { isPartitionable } from '../../src/dataset/hive.ts'
 import { day, hour, month, openDataset, writeDataset, year } from '../../src/dataset/index.ts'
 import { open, Schema, schema, t } from '../../src/index.ts'
+import { typeName } from '../../src/schema/types.ts'
 import { arbitraryRow, arbitrarySchema } from '../support/arbitraries.ts'
 
 const scratch = mkdtempSync(join(tmpdir(), 'write-dataset-'))
@@ -16,6 +17,7 @@ let folderCount = 0
 const newFolder = () => join(scratch, String(folderCount++))
 
 const readRows = async (folder, options) => (await openDataset(folder, options)).scan().toArray()
+const columnsOf = ({ fields }) => fields.map(({ name, type, nullable }) => [name, typeName(type), nullable])
 const byId = rows => rows.toSorted((a, b) => a.id - b.id)
 const foldersOf = ({ files }) => files.map(({ path }) => path.slice(0, path.lastIndexOf('/')))
 const scramble = i => Math.imul(Math.imul(i + 1, 0x9e3779b1) ^ (i >>> 3), 0x85ebca6b) >>> 8
@@ -60,7 +62,7 @@ describe('partitions', () => {
         const error = await writeDataset(folder, rows, { schema: Rows, partitionBy: keys }).catch(error => error)
         fc.pre(!/needs a folder name of/.test(error.message))
         const dataset = await openDataset(folder)
-        expect(String(dataset.schema)).toBe(String(Rows))
+        expect(columnsOf(dataset.schema)).toEqual(columnsOf(Rows))
         expect(byId(await dataset.scan().toArray())).toEqual(rows)
       }),
       { numRuns: 30 },
