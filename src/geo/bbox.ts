@@ -84,10 +84,9 @@ function sidesOf(node: SchemaNode, { covering, encoding }: GeospatialType, file:
   return encoding ? [...found, sides(coordinates, ['x', 'y', 'x', 'y'])] : found
 }
 
-function bind(node: SchemaNode, file: StoredFile, box: Box, isNegated: boolean): CustomRules {
+function bind(node: SchemaNode, file: StoredFile, box: Box, isGeodesic: boolean, isNegated: boolean): CustomRules {
   const { footer, limits } = file
   const type = geospatialOf(node.field.type)
-  const isGeodesic = type?.kind === 'geography'
   const { geometryTypes = [], encoding } = type ?? {}
   const arePoints =
     encoding === 'point' || (geometryTypes.length > 0 && geometryTypes.every(name => name.startsWith('Point')))
@@ -134,7 +133,7 @@ export const bbox: CustomOperator = (type, operand, isNegated) => {
   const box = parseBox(operand)
   const isGeodesic = geospatialOf(type)?.kind === 'geography'
   return {
-    bind: (node, file) => bind(node, file, box, isNegated),
+    bind: (node, file) => bind(node, file, box, isGeodesic, isNegated),
     matches: value => select(wkbVectorOf(value), box, isGeodesic, isNegated, DEFAULT_LIMITS)[0] === 1,
   }
 }

@@ -14,6 +14,7 @@ import {
   hasEncoding,
   isBoxArray,
   parseGeoMetadata,
+  resolveCrs,
 } from './metadata.ts'
 import { typeNameOf } from './wkb-cursor.ts'
 
@@ -39,9 +40,8 @@ function typesInChunks(footer: Footer, { index }: Column): string[] | undefined 
 }
 
 function describeNative(type: GeospatialType, column: Column, footer: Footer): void {
-  const definition = type.crs?.startsWith('projjson:') && footer.metadata.get(type.crs.slice('projjson:'.length))
-  if (typeof definition === 'string') type.crs = definition
-  if (type.crs === '') delete type.crs
+  if (type.crs) type.crs = resolveCrs(type.crs, footer.metadata)
+  else delete type.crs
   const geometryTypes = typesInChunks(footer, column)
   if (geometryTypes) type.geometryTypes = geometryTypes
 }

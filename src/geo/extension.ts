@@ -3,7 +3,8 @@ import { bbox } from './bbox.ts'
 import { centresOf } from './centres.ts'
 import { complete } from './complete.ts'
 import { describe } from './describe.ts'
-import { GeoFile } from './geo-file.ts'
+import { bridge, merge } from './evolution.ts'
+import { checkMetadata, GeoFile } from './geo-file.ts'
 import { layOut } from './lay-out.ts'
 import { chunkMetadata } from './summary.ts'
 import { geoJsonValues, geometryConversion } from './values.ts'
@@ -14,6 +15,9 @@ export const extension: Extension = {
   values: geoJsonValues,
   operators: { bbox },
   conversionOf: geometryConversion,
+  bridge,
+  merge,
+  checkMetadata,
   axesOf: centresOf,
   layOut,
   complete,

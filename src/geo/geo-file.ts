@@ -10,7 +10,7 @@ import { type Field, type GeospatialType, geospatialOf } from '../schema/types.t
 import type { WritePlan } from '../write/plan.ts'
 import type { EncodedRowGroup } from '../write/row-group.ts'
 import { Extent } from './extent.ts'
-import { GEO_KEY, type GeoColumn, type GeoMetadata, geoProblems, SIDES } from './metadata.ts'
+import { GEO_KEY, type GeoColumn, type GeoMetadata, geoProblems, resolveCrs, SIDES } from './metadata.ts'
 import { statisticsOf } from './summary.ts'
 import { hasM, typeNameOf } from './wkb-cursor.ts'
 
@@ -33,10 +33,11 @@ function include(column: Written, { bbox, geospatialTypes = [] }: GeospatialStat
   column.hasM ||= geospatialTypes.some(hasM)
 }
 
-function describeWritten({ type, extent, codes = new Set() }: Written): GeoColumn {
+function describeWritten({ type, extent, codes = new Set() }: Written, metadata: Metadata): GeoColumn {
   const box = extent?.toBox()
   const bbox = box && [box.xmin, box.ymin, box.zmin, box.xmax, box.ymax, box.zmax].filter(side => side !== undefined)
-  const { crs, covering } = type
+  const { covering } = type
+  const crs = type.crs ? resolveCrs(type.crs, metadata) : undefined
   return {
     encoding: type.encoding ?? 'WKB',
     geometry_types: [...codes].sort((a, b) => a - b).flatMap(code => typeNameOf(code) ?? []),
@@ -49,6 +50,13 @@ function describeWritten({ type, extent, codes = new Set() }: Written): GeoColum
     covering:
       covering === undefined ? undefined : { bbox: Object.fromEntries(SIDES.map(side => [side, [covering, side]])) },
   }
+}
+
+/** Refuses a caller's `geo` that is not valid. Where the schema has geometry columns it will be replaced. */
+export function checkMetadata(metadata: Metadata, fields: readonly Field[]): void {
+  if (!metadata.has(GEO_KEY) || fields.some(field => geospatialOf(field.type))) return
+  const [problem] = geoProblems(metadata.get(GEO_KEY), fields)
+  if (problem) throw usage(`the geo metadata is not valid GeoParquet: ${problem}`)
 }
 
 /** Follows the geometry columns of one file. */
@@ -99,7 +107,7 @@ export class GeoFile implements FileExtension {
     const geo: GeoMetadata = {
       version: columns.every(({ type }) => type.geoparquet === '1.0') ? '1.0.0' : '1.1.0',
       primary_column: (columns.find(({ type }) => type.primary) ?? columns[0]).name,
-      columns: Object.fromEntries(columns.map(column => [column.name, describeWritten(column)])),
+      columns: Object.fromEntries(columns.map(column => [column.name, describeWritten(column, metadata)])),
     }
     const text = JSON.stringify(geo)
     const [problem] = geoProblems(text, this.#fields)

@@ -1,5 +1,7 @@
 // GeoParquet's `geo` metadata, and its rules.
+
 import { quote, show } from '../error.ts'
+import type { Metadata } from '../format/metadata.ts'
 import { isPlainObject } from '../objects.ts'
 import type { Field } from '../schema/types.ts'
 import { axesOf, kindOfEncoding } from './geoarrow.ts'
@@ -38,6 +40,12 @@ export function parseGeoMetadata(text: unknown): GeoMetadata | undefined {
   } catch {
     return undefined
   }
+}
+
+/** The definition that a CRS of the form `projjson:key` points to; any other as it is. */
+export function resolveCrs(crs: string, metadata: Metadata): string {
+  const definition = crs.startsWith('projjson:') && metadata.get(crs.slice('projjson:'.length))
+  return typeof definition === 'string' ? definition : crs
 }
 
 /** Whether `field` has the physical layout of `encoding`. */

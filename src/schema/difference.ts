@@ -1,25 +1,28 @@
-import { quote, show } from '../error.ts'
+import { quote } from '../error.ts'
 import { crsIdOf } from './crs.ts'
 import { childFields, type DataType, type Field, geospatialOf, isLeaf, typeName } from './types.ts'
 
 const describe = (field: Field | undefined): string =>
   field ? `${quote(field.name)}: ${typeName(field.type)}${field.nullable ? '?' : ''}` : 'nothing'
 
-/** How geometries of the two types would differ in meaning, in words; undefined if they would not, or one has none. */
-export function geospatialDifference(found: DataType, expected: DataType): string | undefined {
-  const [a, b] = [found, expected].map(geospatialOf).map(type => {
-    const edges = type?.kind === 'geography' ? (type.algorithm ?? 'spherical') : 'planar'
-    return type && `the CRS ${show(crsIdOf(type.crs))} with ${edges} edges`
-  })
-  const [first, second] = [found, expected].map(type => crsIdOf(geospatialOf(type)?.crs))
-  return a && b && (a !== b || first !== second) ? `${a} for ${b}` : undefined
+/** A type's name, with all that gives its values their meaning. Geometries of any form and layout share one. */
+export function fullTypeName(type: DataType): string {
+  const geospatial = geospatialOf(type)
+  if (!geospatial) return typeName(type)
+  const { kind, crs, algorithm = 'spherical', epoch } = geospatial
+  const parts = [quote(crsIdOf(crs)), kind === 'geography' && algorithm, epoch && `epoch ${epoch}`]
+  return `${kind}(${parts.filter(Boolean).join(', ')})`
 }
+
+/** Whether both types hold geometries, whose coordinates or edges mean different things. */
+export const areMismatchedGeometries = (a: DataType, b: DataType): boolean =>
+  geospatialOf(a) !== undefined && geospatialOf(b) !== undefined && fullTypeName(a) !== fullTypeName(b)
 
 function haveSameParameters(a: DataType, b: DataType): boolean {
   const [first, second] = [a, b].map(geospatialOf)
   if (first && second) {
     const isSameForm = first.geoparquet === second.geoparquet && first.covering === second.covering
-    return isSameForm && a.kind === b.kind && !geospatialDifference(a, b)
+    return isSameForm && a.kind === b.kind && !areMismatchedGeometries(a, b)
   }
   const parameters = (type: DataType): string => JSON.stringify(type, Object.keys(type).sort())
   return isLeaf(a) ? parameters(a) === parameters(b) : a.kind === b.kind

@@ -18,6 +18,9 @@ import { childFields, type DataType, type Field, geospatialOf } from './types.ts
 /** Turns a caller's value, null included, into the form that its field stores, or throws a `usage` error. */
 export type Conversion = (value: unknown) => unknown
 
+/** Gives the values of a vector in a form that a field of another type takes without loss. */
+export type Bridge = (vector: Vector) => unknown[]
+
 /** An extension's part in writing one file. */
 export interface FileExtension {
   /** Counts the rows of a row group. */
@@ -41,6 +44,12 @@ export interface Extension {
   values(vector: Vector, start: number, end: number, converter: Converter): unknown[]
   /** How JS values become what a field of its types stores. */
   conversionOf(field: Field): Conversion
+  /** The way from one of its types to another that means the same, if their vectors differ in layout. */
+  bridge(from: DataType, to: DataType): Bridge | undefined
+  /** The type as which columns of all of `types` can be read, if there is one. */
+  merge(types: readonly DataType[]): DataType | undefined
+  /** Refuses key-value pairs of a caller's that break its rules. */
+  checkMetadata?(metadata: Metadata, fields: readonly Field[]): void
   /** The operators of `where` on its types. */
   operators?: Readonly<Record<string, CustomOperator>>
   /** Completes the types in a new tree with what the rest of the footer says of them. */
@@ -99,6 +108,12 @@ export function extensionOf(type: DataType): Extension | undefined {
 /** The conversion of a field's JS values, if it has one. Geometries that are given as they are stored need none. */
 export const conversionOf = (field: Field): Conversion | undefined =>
   (nameOf(field.type) === 'geo' ? loaded.geo : extensionOf(field.type))?.conversionOf(field)
+
+/** The way from vectors of `from` to vectors of `to`, if that takes an extension. */
+export function bridgeOf(from: DataType, to: DataType): Bridge | undefined {
+  const name = nameOf(to)
+  return name && name === nameOf(from) ? loaded[name]?.bridge(from, to) : undefined
+}
 
 /** The extensions of `fields` and of all inside them. They must have been loaded. */
 export function extensionsOf(fields: readonly Field[]): Extension[] {

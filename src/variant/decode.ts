@@ -1,4 +1,5 @@
 // From the Variant binary encoding to JS values. Every count and offset is checked against the bytes that hold it.
+
 import { decodeUtf8 } from '../bytes.ts'
 import type { Converter } from '../column/values/index.ts'
 import { setProperty } from '../column/values/objects.ts'
@@ -7,6 +8,7 @@ import { corrupt, type ParquetError, quote, unsupported } from '../error.ts'
 import { pastLimit } from '../limits.ts'
 import type { LeafType } from '../schema/types.ts'
 import { Basic, MOST_DIGITS, Primitive, VERSION } from './format.ts'
+import { Verbatim } from './verbatim.ts'
 
 /** Offsets may share a value, so that a few bytes could stand for any number of them. No writer comes near this. */
 const MOST_EXPANSION = 16
@@ -75,11 +77,15 @@ export class ValueDecoder {
   readonly #bytes: Uint8Array
   readonly #view: DataView
   readonly #converter: Converter
+  readonly #isVerbatim: boolean
   readonly #scratch = new Uint8Array(16)
   #keys: readonly string[] = []
   #allowance = 0
+  /** The end of the bytes that were last claimed. */
+  #claimed = 0
 
-  constructor(bytes: Uint8Array, converter: Converter) {
+  constructor(bytes: Uint8Array, converter: Converter, isVerbatim: boolean) {
+    this.#isVerbatim = isVerbatim
     this.#bytes = bytes
     this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
     this.#converter = converter
@@ -100,6 +106,7 @@ export class ValueDecoder {
   /** Checks that there are `length` bytes at `at`, and counts them against the expansion. */
   #claim(at: number, length: number, end: number): void {
     if (!(at + length <= end)) throw truncated()
+    this.#claimed = at + length
     this.#allowance -= length
     if (this.#allowance < 0) throw invalid('its offsets point at the same values over and over')
   }
@@ -108,7 +115,10 @@ export class ValueDecoder {
     this.#claim(at, 1, end)
     const basic = this.#bytes[at] & 3
     const header = this.#bytes[at] >> 2
-    if (basic === Basic.PRIMITIVE) return this.#primitive(header, at + 1, end)
+    if (basic === Basic.PRIMITIVE) {
+      const value = this.#primitive(header, at + 1, end)
+      return this.#isVerbatim ? new Verbatim(this.#bytes.subarray(at, this.#claimed)) : value
+    }
     if (basic === Basic.SHORT_STRING) return this.#string(at + 1, header, end, this.#converter.options.string)
     const { limits } = this.#converter
     if (depth >= limits.nestingDepth) throw pastLimit(limits, 'nestingDepth', "a Variant's nesting")

@@ -1,10 +1,12 @@
 // From JS values to the Variant binary encoding.
+
 import { compareBytes, encodeUtf8, hasLoneSurrogate, viewOf } from '../bytes.ts'
 import { epochNanosecondsOf, Timestamp } from '../column/timestamp.ts'
 import { show, usage } from '../error.ts'
 import { DEFAULT_LIMITS } from '../limits.ts'
 import { isPlainObject, isTypedArray } from '../objects.ts'
 import { Basic, LONGEST_SHORT_STRING, Primitive, SORTED_STRINGS, VERSION } from './format.ts'
+import { Verbatim } from './verbatim.ts'
 
 /** The properties of a value that is written as an object, without those that are undefined. */
 export function propertiesOf(value: unknown): [string, unknown][] | undefined {
@@ -120,7 +122,13 @@ export class VariantEncoder {
     else if (typeof value === 'bigint') this.#int64(Primitive.INT64, value, value)
     else if (value instanceof Uint8Array) this.#sized(Primitive.BINARY, value)
     else if (value instanceof Date || value instanceof Timestamp) this.#timestamp(value)
+    else if (value instanceof Verbatim) this.#verbatim(value)
     else this.#nested(value)
+  }
+
+  #verbatim({ bytes }: Verbatim): void {
+    const at = this.#extend(bytes.length)
+    this.#bytes.set(bytes, at)
   }
 
   #number(value: number): void {

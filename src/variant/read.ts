@@ -1,4 +1,5 @@
 // From a Variant's columns to JS values, as "Reconstructing a Shredded Variant" in VariantShredding.md describes.
+
 import { compareBytes } from '../bytes.ts'
 import type { Converter } from '../column/values/index.ts'
 import { setProperty } from '../column/values/objects.ts'
@@ -13,7 +14,8 @@ import {
 import { quote } from '../error.ts'
 import { type DataType, typeName } from '../schema/types.ts'
 import { decodeKeys, invalid, ValueDecoder } from './decode.ts'
-import { MOST_DIGITS } from './format.ts'
+import { MOST_DIGITS, Primitive } from './format.ts'
+import { Verbatim, verbatimReader } from './verbatim.ts'
 
 /** The value in a slot, given the keys of its row's metadata; undefined where it is missing. */
 type Read = (slot: number, keys: readonly string[]) => unknown
@@ -24,6 +26,7 @@ interface Span {
   end: number
   depth: number
   converter: Converter
+  isVerbatim: boolean
 }
 
 function childNamed({ type, children }: StructVector, name: string): Vector | undefined {
@@ -56,8 +59,13 @@ function objectReader(typed: StructVector, span: Span): Read {
   }
 }
 
-function arrayReader({ offsets, child }: ListVector, { start, end, depth, converter }: Span): Read {
-  const element = groupReader(child, { start: offsets[start], end: offsets[end], depth: depth + 1, converter })
+function arrayReader({ offsets, child }: ListVector, span: Span): Read {
+  const element = groupReader(child, {
+    ...span,
+    start: offsets[span.start],
+    end: offsets[span.end],
+    depth: span.depth + 1,
+  })
   return (slot, keys) => {
     const array = []
     for (let at = offsets[slot]; at < offsets[slot + 1]; at++) array.push(element(at, keys) ?? null)
@@ -69,6 +77,7 @@ function typedReader(typed: Vector, span: Span): Read {
   if (typed.type.kind === 'struct') return objectReader(typed as StructVector, span)
   if (typed.type.kind === 'list') return arrayReader(typed as ListVector, span)
   if (!isShreddable(typed.type)) throw invalid(`no value can be shredded as ${typeName(typed.type)}`)
+  if (span.isVerbatim && typed.kind === 'primitive') return verbatimReader(typed)
   const values = span.converter.values(typed, span.start, span.end)
   return slot => values[slot - span.start]
 }
@@ -90,7 +99,7 @@ function groupReader(group: Vector, span: Span): Read {
   if (!value)
     return (slot, keys) => (isValid(group, slot) && typed && isValid(typed, slot) ? readTyped?.(slot, keys) : undefined)
   const [{ offsets, data }, entryOf] = bytesIn(value, 'value')
-  const decoder = new ValueDecoder(data, span.converter)
+  const decoder = new ValueDecoder(data, span.converter, span.isVerbatim)
   const shredded = typed?.type.kind === 'struct' ? new Set(typed.type.fields.map(field => field.name)) : undefined
   return (slot, keys) => {
     if (!isValid(group, slot)) return undefined
@@ -126,13 +135,20 @@ function keysReader(metadata: Vector | undefined): (slot: number) => readonly st
   }
 }
 
-/** The JS values of slots `start` to `end` of a Variant's vector. */
-export function variantValues(vector: Vector, start: number, end: number, converter: Converter): unknown[] {
+/** The JS values of slots `start` to `end` of a Variant's vector; or with `isVerbatim`, values to write again. */
+export function variantValues(
+  vector: Vector,
+  start: number,
+  end: number,
+  converter: Converter,
+  isVerbatim = false,
+): unknown[] {
   const keysAt = keysReader(childNamed(vector as StructVector, 'metadata'))
-  const read = groupReader(vector, { start, end, depth: 0, converter })
+  const read = groupReader(vector, { start, end, depth: 0, converter, isVerbatim })
+  const missing = isVerbatim ? new Verbatim(Uint8Array.of(Primitive.NULL)) : null
   const values = new Array(end - start).fill(null)
   for (let slot = start; slot < end; slot++) {
-    if (isValid(vector, slot)) values[slot - start] = read(slot, keysAt(slot)) ?? null
+    if (isValid(vector, slot)) values[slot - start] = read(slot, keysAt(slot)) ?? missing
   }
   return values
 }

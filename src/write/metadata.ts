@@ -1,9 +1,12 @@
 // The key-value metadata of a new file: what is still true of its source's, and what the caller adds.
+
 import type { KeyValue } from '../../thrift/index.ts'
 import { encodeUtf8, hasLoneSurrogate } from '../bytes.ts'
 import { quote, show, usage } from '../error.ts'
 import type { Metadata } from '../format/metadata.ts'
 import { isPlainObject } from '../objects.ts'
+import { loadExtensions } from '../schema/extensions.ts'
+import type { Field } from '../schema/types.ts'
 
 type Value = string | Uint8Array | null
 
@@ -90,4 +93,10 @@ export function toKeyValues(metadata: Metadata): KeyValue[] {
     key,
     value: typeof value === 'string' ? encodeUtf8(value) : (value ?? undefined),
   }))
+}
+
+/** Loads the extensions that a new file needs, and has them check the pairs that its caller gave. */
+export async function prepareExtensions(fields: readonly Field[], additions: MetadataInput | undefined): Promise<void> {
+  const given = addMetadata(new Map(), additions)
+  for (const extension of await loadExtensions(fields, given)) extension.checkMetadata?.(given, fields)
 }

@@ -8,13 +8,12 @@ import type { Metadata } from '../format/metadata.ts'
 import { openSink, type Sink, type SinkInput, type SinkOptions } from '../io/sink.ts'
 import { abortable, whenAborted } from '../io/waiting.ts'
 import { firstDifference } from '../schema/difference.ts'
-import { loadExtensions } from '../schema/extensions.ts'
 import type { Shapes } from '../schema/row-types.ts'
 import type { Schema } from '../schema/schema.ts'
 import { FileWriter, type WriteSummary } from './file-writer.ts'
 import { isAtHand, isBatchSource, isRowArray, type Piece, piecesOf, type WriteData } from './input.ts'
 import { validBatches } from './intake.ts'
-import { addMetadata, inheritMetadata } from './metadata.ts'
+import { addMetadata, inheritMetadata, prepareExtensions } from './metadata.ts'
 import { checkWriteOptions, orderChecks, reorders, sinkChecks, type WriteOptions } from './options.ts'
 import { planWrite, rowGroupLimits } from './plan.ts'
 import { loadEncoder } from './row-group.ts'
@@ -65,7 +64,7 @@ async function pour(sink: Sink, data: unknown, options: WriteOptions): Promise<(
   const pieces = piecesOf(data, options.schema?.fields, signal)
   try {
     const [schema, head] = options.schema ? [options.schema, []] : await findSchema(data, pieces, options)
-    await loadExtensions(schema.fields)
+    await prepareExtensions(schema.fields, options.metadata)
     const plan = planWrite(schema.fields, options)
     const written = options.geoparquet ? plan : schema
     const inherited = isBatchSource(data) ? await metadataOf(data, written, reorders(options)) : new Map()

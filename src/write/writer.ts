@@ -6,7 +6,6 @@ import type { Metadata } from '../format/metadata.ts'
 import { openSink, type Sink, type SinkInput, type SinkOptions } from '../io/sink.ts'
 import { abortable, createQueue, whenAborted } from '../io/waiting.ts'
 import { checkKeys } from '../options.ts'
-import { loadExtensions } from '../schema/extensions.ts'
 import type { Shapes } from '../schema/row-types.ts'
 import type { Schema } from '../schema/schema.ts'
 import type { OrderOptions } from '../sort/index.ts'
@@ -14,7 +13,7 @@ import { adoptRowGroup } from './adopt.ts'
 import { FileWriter, type WriteSummary } from './file-writer.ts'
 import { isAtHand, piecesAtHand, piecesOf, type WriteData } from './input.ts'
 import type { Accepted } from './intake.ts'
-import { addMetadata, type MetadataInput } from './metadata.ts'
+import { addMetadata, type MetadataInput, prepareExtensions } from './metadata.ts'
 import { checkWriteOptions, sinkChecks, type WriteOptions } from './options.ts'
 import { planWrite } from './plan.ts'
 import { type EncodedRowGroup, loadEncoder } from './row-group.ts'
@@ -160,7 +159,7 @@ export async function createWriter<S extends Shapes = Shapes>(
   if (!options?.schema) throw usage('createWriter needs the schema option; write() can infer one')
   options.signal?.throwIfAborted()
   const metadata = addMetadata(new Map(), options.metadata)
-  await loadExtensions(options.schema.fields)
+  await prepareExtensions(options.schema.fields, options.metadata)
   const plan = planWrite(options.schema.fields, options)
   const encoder = await loadEncoder(plan, options.threads)
   const opened = await openSink(sink, options)

@@ -296,9 +296,7 @@ describe('merging', () => {
     expect(await columnOf(openDataset(files), 'v')).toEqual([1, 'a', [2]])
     const wanted = schema({ v: t.variant(), added: t.variant().default({ a: 1 }) })
     expect(await rowsOf(openDataset(files, { schema: wanted }), { limit: 1 })).toEqual([{ v: 1, added: { a: 1 } }])
-    await expect(encode((await openDataset(files)).scan())).rejects.toMatchObject(
-      failure('usage', 'shredded otherwise'),
-    )
+    expect(await columnOf(open(await encode((await openDataset(files)).scan())), 'v')).toEqual([1, 'a', [2]])
     const alike = await openDataset([files[0], files[0]])
     expect(await columnOf(open(await encode(alike.scan())), 'v')).toEqual([1, 'a', 1, 'a'])
   })

@@ -1,12 +1,10 @@
 import assert from 'node:assert/strict'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { concatBytes, viewOf } from '../../src/bytes.ts'
-import { parse } from '../../src/format/parse.ts'
+import { concatBytes } from '../../src/bytes.ts'
 import { createWriter, encode, open, schema, t, toValues } from '../../src/index.ts'
 import * as low from '../../src/low-level.ts'
-import { FileMetaData, serialize } from '../../thrift/index.ts'
-import { arbitraryWrite, chunkOf, footerOf, readAll, rejection, rowsOf } from './support.ts'
+import { arbitraryWrite, chunkOf, footerOf, readAll, rejection, rowsOf, withFooter } from './support.ts'
 
 const fieldOf = type => schema({ value: type }).fields[0]
 
@@ -22,19 +20,6 @@ async function copyOf(bytes, order = groups => groups) {
   const file = await low.readFooter(bytes)
   const rowGroups = await Promise.all(file.footer.rowGroups.map((_, i) => low.readRowGroup(file, i)))
   return fileOf(file.schema, order(structuredClone(rowGroups)))
-}
-
-function withFooter(bytes: Uint8Array, change): Uint8Array {
-  const start = bytes.length - 8 - viewOf(bytes).getUint32(bytes.length - 8, true)
-  const footer = parse(FileMetaData, bytes, 'the footer', start)
-  change(footer)
-  const changed = serialize(FileMetaData, footer)
-  return concatBytes([
-    bytes.subarray(0, start),
-    changed,
-    new Uint8Array(Uint32Array.of(changed.length).buffer),
-    bytes.subarray(-4),
-  ])
 }
 
 test.each([

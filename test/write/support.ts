@@ -1,11 +1,12 @@
 import fc from 'fast-check'
+import { concatBytes, viewOf } from '../../src/bytes.ts'
 import { encodersOf } from '../../src/encoding/encoders.ts'
 import { Footer, footerLength } from '../../src/format/footer.ts'
 import { parse } from '../../src/format/parse.ts'
 import { open } from '../../src/index.ts'
 import { loadExtensions } from '../../src/schema/extensions.ts'
 import { planWrite } from '../../src/write/plan.ts'
-import { ColumnIndex, OffsetIndex } from '../../thrift/index.ts'
+import { ColumnIndex, FileMetaData, OffsetIndex, serialize } from '../../thrift/index.ts'
 import { arbitraryTable } from '../support/arbitraries.ts'
 
 // The arbitraries plan files of any schema, which `write` would have loaded the code for.
@@ -66,4 +67,18 @@ export function arbitraryWrite(tableOptions = {}, allows = (_encoding, _column) 
     })
     return { rows, options: { ...layout, schema, columns: Object.fromEntries(columns) } }
   })
+}
+
+/** The same file with a `change` to its footer. */
+export function withFooter(bytes: Uint8Array, change): Uint8Array {
+  const start = bytes.length - 8 - viewOf(bytes).getUint32(bytes.length - 8, true)
+  const footer = parse(FileMetaData, bytes, 'the footer', start)
+  change(footer)
+  const changed = serialize(FileMetaData, footer)
+  return concatBytes([
+    bytes.subarray(0, start),
+    changed,
+    new Uint8Array(Uint32Array.of(changed.length).buffer),
+    bytes.subarray(-4),
+  ])
 }

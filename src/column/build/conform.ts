@@ -2,7 +2,8 @@
 
 import { toHex } from '../../bytes.ts'
 import { quote } from '../../error.ts'
-import { geospatialDifference } from '../../schema/difference.ts'
+import { areMismatchedGeometries, fullTypeName } from '../../schema/difference.ts'
+import { bridgeOf } from '../../schema/extensions.ts'
 import {
   type DataType,
   type Field,
@@ -128,21 +129,21 @@ function conform(field: Field, vector: Vector, place: Place, present: Among): Ve
   if (missing >= 0) throw place.missing(missing)
   if (vector.type.kind === 'null')
     return buildVector({ ...field, nullable: true }, new Array(length).fill(null), place, validity)
+  if (areMismatchedGeometries(vector.type, type)) {
+    throw place.error(`cannot write a vector of ${fullTypeName(vector.type)} as ${fullTypeName(type)}`)
+  }
+  const among = intersectBits(validity, present)
+  const bridge = bridgeOf(vector.type, type)
+  if (bridge) return buildVector(field, bridge({ ...vector, validity: among }), place, among)
   if (shapeOf(type) !== shapeOf(vector.type)) {
     throw place.error(
       `cannot write a vector of ${isLeaf(vector.type) ? typeName(vector.type) : vector.type.kind} as ${typeName(type)}`,
     )
   }
-  const difference = isLeaf(type) ? undefined : geospatialDifference(vector.type, type)
-  if (difference) throw place.error(`cannot write a vector that has ${difference}`)
-  const among = intersectBits(validity, present)
   if (vector.kind === 'list') return conformList(type as ListType, { ...vector, validity }, place, among)
   if (vector.kind !== 'struct') return conformLeaf(field, { ...vector, validity }, place, among)
   const struct = type as typeof vector.type
   const names = vector.type.fields.map(child => child.name)
-  if (struct.kind === 'variant' && names.length > struct.fields.length) {
-    throw place.error("the Variant is shredded otherwise than the schema's; keep its file's schema, or write rows")
-  }
   const children = matchColumns(struct.fields, names, length, place, among, (child, i, inside) =>
     conform(child, vector.children[i], inside, among),
   )

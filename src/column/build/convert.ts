@@ -1,20 +1,12 @@
 // A leaf vector as a vector of another type, where every value stays what it was.
 
-import { quote } from '../../error.ts'
-import { crsIdOf } from '../../schema/crs.ts'
-import { isFloat, isText, type LeafType, typeName } from '../../schema/types.ts'
+import { fullTypeName } from '../../schema/difference.ts'
+import { isFloat, isText, type LeafType } from '../../schema/types.ts'
 import { fromFloat16, toFloat16 } from '../float16.ts'
 import { toValues } from '../values/index.ts'
 import { type LeafVector, widthOf } from '../vector.ts'
 import type { Place } from './place.ts'
 import { buildVector } from './values.ts'
-
-/** A type's name, with all that gives its values their meaning. */
-function fullName(type: LeafType): string {
-  if (type.kind !== 'geometry' && type.kind !== 'geography') return typeName(type)
-  const edges = type.kind === 'geography' ? `, ${type.algorithm ?? 'spherical'}` : ''
-  return `${type.kind}(${quote(crsIdOf(type.crs))}${edges})`
-}
 
 const isTextOrBinary = (type: LeafType): boolean => isText(type) || type.kind === 'binary'
 
@@ -22,7 +14,7 @@ const isTextOrBinary = (type: LeafType): boolean => isText(type) || type.kind ==
 function isSameLayout(from: LeafType, to: LeafType): boolean {
   if (widthOf(from) !== widthOf(to)) return false
   if (from.kind === 'decimal' && to.kind === 'decimal') return from.scale === to.scale
-  if (fullName(from) === fullName(to)) return true
+  if (fullTypeName(from) === fullTypeName(to)) return true
   // JSON has to be parsed to be checked.
   if (widthOf(to) > 0 || to.kind === 'json') return false
   return from.kind === 'binary' || to.kind === 'binary' || (isText(from) && isText(to))
@@ -33,7 +25,7 @@ function familyOf(type: LeafType): string {
   if (type.kind === 'date' || type.kind === 'timestamp' || type.kind === 'int96') return 'timestamp'
   if (type.kind === 'decimal' || isFloat(type) || /^u?int/.test(type.kind)) return 'number'
   if (isTextOrBinary(type) || type.kind === 'fixed') return 'bytes'
-  return type.kind === 'time' ? 'time' : fullName(type)
+  return type.kind === 'time' ? 'time' : fullTypeName(type)
 }
 
 /** Numbers in rows round to the narrow floats. Those in a vector must be exact. */
@@ -52,7 +44,7 @@ export function convertLeaf(vector: LeafVector, type: LeafType, place: Place, am
       : { ...vector, type }
   }
   if (familyOf(from) !== familyOf(type) || ('utc' in from && 'utc' in type && from.utc !== type.utc)) {
-    throw place.error(`cannot write a vector of ${fullName(from)} as ${fullName(type)}`)
+    throw place.error(`cannot write a vector of ${fullTypeName(from)} as ${fullTypeName(type)}`)
   }
   const values = toValues({ ...vector, validity: among }, { timestamp: 'exact', string: 'bytes' })
   const converted = buildVector({ name: '', type, nullable: true }, values, place) as LeafVector

@@ -16,6 +16,8 @@ export interface Binding {
   children: Binding[]
   /** Turns the stored leaf's vector into one of the wanted type, if that is wider. */
   widen?(vector: LeafVector): Vector
+  /** Turns the vector of the whole stored field, of another layout, into one of the wanted type. */
+  convert?(vector: Vector): Vector
   /** For a field that the file lacks: its value in every row, and a vector of that. Without it, the field is null. */
   constant?: { value: unknown; fill(length: number): Vector }
 }
@@ -102,13 +104,13 @@ export class Projection {
     // Each file shreds a Variant in its own way, which its vector must show.
     const assemble = node.column
       ? this.#leaf(binding, node, column, name)
-      : this.#group(field.type.kind === 'variant' ? node.field : field, binding, node, column, name)
+      : this.#group(field.type.kind === 'variant' || binding.convert ? node.field : field, binding, node, column, name)
     const mustCheckNulls = node.field.nullable && !field.nullable
     return (leaves, length) => {
       const vector = assemble(leaves, length)
       if (vector.length !== length) throw disagreement(name)
       if (mustCheckNulls) checkRequired(vector, parent?.(leaves) ?? null, name)
-      return vector
+      return binding.convert ? binding.convert(vector) : vector
     }
   }
 

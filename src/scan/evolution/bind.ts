@@ -1,14 +1,16 @@
 // Reading a file as a schema that is not its own.
+
+import { vectorFromValues } from '../../column/build/index.ts'
 import { type Binding, bindAsStored } from '../../column/read/projection.ts'
 import { locate, quote, show, usage } from '../../error.ts'
-import { firstDifference } from '../../schema/difference.ts'
-import { loadExtensions } from '../../schema/extensions.ts'
+import { firstDifference, fullTypeName } from '../../schema/difference.ts'
+import { bridgeOf, loadExtensions } from '../../schema/extensions.ts'
 import { Schema } from '../../schema/schema.ts'
 import type { SchemaNode } from '../../schema/tree.ts'
 import { childFields, type Field, isLeaf, type LeafType, repeatedField } from '../../schema/types.ts'
 import type { StoredFile } from '../stored-file.ts'
 import { type Constant, constantOf } from './constant.ts'
-import { canWiden, fullTypeName } from './leaf-types.ts'
+import { canWiden } from './leaf-types.ts'
 import { matchFields } from './match.ts'
 import { widenVector } from './widen.ts'
 
@@ -43,12 +45,19 @@ function leafWidener(field: Field, from: LeafType, column: string): Binding['wid
 
 function bindStored(field: Field, node: SchemaNode, path: string): Binding {
   const [from, to] = [node.field.type, field.type]
+  // Each file shreds a Variant in its own way, and every part is needed.
+  if (from.kind === 'variant' && to.kind === 'variant') return { ...bindAsStored(node), field }
+  const bridge = bridgeOf(from, to)
+  if (bridge)
+    return {
+      ...bindAsStored(node),
+      field,
+      convert: vector => vectorFromValues({ ...field, nullable: true }, bridge(vector)),
+    }
   if (!canWiden(from, to)) {
     throw usage(`the file has ${fullTypeName(from)}, which cannot be read as ${fullTypeName(to)} without loss`)
   }
   if (isLeaf(from)) return { field, node, children: [], widen: leafWidener(field, from, path) }
-  // Each file shreds a Variant in its own way, and every part is needed.
-  if (to.kind === 'variant') return { ...bindAsStored(node), field }
   if (to.kind === 'list') return { field, node, children: [bindField(to.element, node.children, 0, `${path}.element`)] }
   if (to.kind !== 'map') return { field, node, children: bindFields(childFields(to), node.children, `${path}.`) }
   const [entry] = node.children

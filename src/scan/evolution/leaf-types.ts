@@ -1,9 +1,8 @@
 // Which leaf types can be read as which others without loss.
 import { UNIT_DIGITS } from '../../column/calendar.ts'
-import { quote } from '../../error.ts'
 import { t } from '../../schema/builder.ts'
-import { crsIdOf } from '../../schema/crs.ts'
-import { type DataType, type DecimalType, geospatialOf, isLeaf, type LeafType, typeName } from '../../schema/types.ts'
+import { fullTypeName } from '../../schema/difference.ts'
+import { type DataType, type DecimalType, geospatialOf, isLeaf, type LeafType } from '../../schema/types.ts'
 
 /** The kinds that hold every value of a kind, narrowest first. */
 const WIDER: Partial<Record<LeafType['kind'], LeafType['kind'][]>> = {
@@ -17,15 +16,6 @@ const WIDER: Partial<Record<LeafType['kind'], LeafType['kind'][]>> = {
   float: ['double'],
   enum: ['string'],
   json: ['string'],
-}
-
-/** A type's name, with all that gives its values their meaning. */
-export function fullTypeName(type: DataType): string {
-  const geospatial = geospatialOf(type)
-  if (!geospatial) return typeName(type)
-  const { kind, crs, algorithm = 'spherical', encoding, epoch } = geospatial
-  const parts = [quote(crsIdOf(crs)), kind === 'geography' && algorithm, encoding, epoch && `epoch ${epoch}`]
-  return `${kind}(${parts.filter(Boolean).join(', ')})`
 }
 
 /** Whether `to` holds the values of `from`. Only a timestamp can be out of its range, which is checked on reading. */
@@ -47,7 +37,9 @@ export function canWiden(from: DataType, to: DataType): boolean {
   if (!isLeaf(from)) return from.kind === to.kind && (!geospatialOf(to) || fullTypeName(from) === fullTypeName(to))
   // An INT96 states no unit, so each value is checked to fit.
   if (from.kind === 'int96' && to.kind === 'timestamp') return true
-  return geospatialOf(from) && to.kind === 'binary' ? true : isLeaf(to) && holds(to, from)
+  // WKB is bytes, whichever of the two a file or a schema calls it.
+  const isWkb = [from, to].some(geospatialOf) && [from, to].some(type => type.kind === 'binary')
+  return isLeaf(to) && (isWkb || holds(to, from))
 }
 
 function widestDecimal(types: readonly DecimalType[]): LeafType {

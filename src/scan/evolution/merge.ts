@@ -1,16 +1,10 @@
 // The one schema as which several files can all be read. Only names and the order of fields follow the files' order.
+
 import { ParquetError, quote } from '../../error.ts'
-import { t } from '../../schema/builder.ts'
-import {
-  childFields,
-  type DataType,
-  type Field,
-  type GeospatialType,
-  geospatialOf,
-  isLeaf,
-  withChildFields,
-} from '../../schema/types.ts'
-import { commonLeafType, fullTypeName } from './leaf-types.ts'
+import { fullTypeName } from '../../schema/difference.ts'
+import { extensionOf } from '../../schema/extensions.ts'
+import { childFields, type DataType, type Field, isLeaf, withChildFields } from '../../schema/types.ts'
+import { commonLeafType } from './leaf-types.ts'
 import { distinctIds } from './match.ts'
 
 /** The fields of a file, or of a struct in it. */
@@ -63,34 +57,11 @@ function traceLineages(occurrences: readonly Occurrence[]): Lineage[] {
   return [...lineages]
 }
 
-/** The properties on which all of `objects` agree. What only some files promise is not true of them together. */
-function agreed<Value extends object>(objects: readonly Value[]): Value {
-  const isAgreed = ([key, value]: [string, unknown]): boolean =>
-    objects.every(each => JSON.stringify(each[key as keyof Value]) === JSON.stringify(value))
-  return Object.fromEntries(Object.entries(objects[0]).filter(isAgreed)) as Value
-}
-
-function mergeGeospatial(types: readonly GeospatialType[]): GeospatialType {
-  // One CRS has many spellings, and to leave it out would name another.
-  const crs = types.find(type => type.crs !== undefined)?.crs
-  const merged = { ...agreed(types), ...(crs !== undefined && { crs }) }
-  if (types.every(type => type.geoparquet)) merged.geoparquet ??= '1.1'
-  if (types.every(type => type.geometryTypes?.length)) {
-    merged.geometryTypes ??= [...new Set(types.flatMap(type => type.geometryTypes ?? []))].sort()
-  }
-  return merged
-}
-
 /** The type that holds all of `types`, but for the fields inside it; undefined if there is none. */
 function commonType(types: readonly DataType[]): DataType | undefined {
   const [first] = types
-  const geospatial = types.flatMap(type => geospatialOf(type) ?? [])
-  if (geospatial.length > 0) {
-    if (types.some(type => fullTypeName(type) !== fullTypeName(first))) return undefined
-    return isLeaf(first)
-      ? mergeGeospatial(geospatial)
-      : ({ ...first, geospatial: mergeGeospatial(geospatial) } as DataType)
-  }
+  const extension = types.map(extensionOf).find(Boolean)
+  if (extension) return extension.merge(types)
   if (types.every(isLeaf)) return commonLeafType(types)
   return types.every(type => type.kind === first.kind) ? first : undefined
 }
@@ -110,7 +81,7 @@ function mergeTypes(all: readonly Occurrence[], path: string): DataType {
   const types = occurrences.map(({ field }) => field.type)
   const common = commonType(types)
   if (!common) throw conflict(occurrences, path)
-  if (common.kind === 'variant') return 'fields' in agreed(types) ? common : t.variant().field.type
+  if (extensionOf(common)) return common
   const inside = occurrences.map(({ file, field }) => ({ file, fields: childFields(field.type) }))
   if (common.kind === 'struct') return { ...common, fields: mergeFields(inside, `${path}.`) }
   const parts = childFields(common).map(({ name, fieldId }, at) => {

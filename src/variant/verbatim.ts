@@ -1,0 +1,34 @@
+// Primitives that keep their Variant type on the way from one shredding to another. As JS values, a date would be text.
+import { bytesOf, concatBytes } from '../bytes.ts'
+import { type PrimitiveVector, widthOf } from '../column/vector.ts'
+import type { LeafType } from '../schema/types.ts'
+import { Primitive } from './format.ts'
+
+/** A primitive as it is encoded. */
+export class Verbatim {
+  readonly bytes: Uint8Array
+
+  constructor(bytes: Uint8Array) {
+    this.bytes = bytes
+  }
+}
+
+/** The type id that a shredded `type` stands for, and the bytes of its value. */
+function encodingOf(type: LeafType): [id: number, size: number] {
+  const width = widthOf(type)
+  if (type.kind === 'decimal')
+    return width > 8 ? [Primitive.DECIMAL16, 16] : [width === 4 ? Primitive.DECIMAL4 : Primitive.DECIMAL8, width]
+  if (type.kind === 'timestamp')
+    return [(type.unit === 'us' ? Primitive.TIMESTAMP : Primitive.TIMESTAMP_NANOS) + Number(!type.utc), 8]
+  if (type.kind === 'time') return [Primitive.TIME_NTZ, 8]
+  const size = type.kind === 'int8' ? 1 : type.kind === 'int16' ? 2 : width
+  return [Primitive[type.kind.toUpperCase() as keyof typeof Primitive], size]
+}
+
+/** Reads the slots of a shredded vector. It lays its values out as the encoding does, though perhaps more widely. */
+export function verbatimReader({ type, values }: PrimitiveVector): (slot: number) => Verbatim {
+  const [id, size] = encodingOf(type)
+  const head = Uint8Array.from(type.kind === 'decimal' ? [id << 2, type.scale] : [id << 2])
+  const [bytes, width] = [bytesOf(values), widthOf(type)]
+  return slot => new Verbatim(concatBytes([head, bytes.subarray(slot * width, slot * width + size)]))
+}
