@@ -1,18 +1,26 @@
 import { defineConfig } from 'vitest/config'
 
+const project = (name, test) => ({ extends: true, test: { name, ...test } })
+
+/** These test the package as users install it, and each has a script of its own. */
+const installed = name =>
+  project(name, { include: [`test/${name}/*.test.ts`], testTimeout: 300_000, hookTimeout: 300_000 })
+
 export default defineConfig({
   test: {
     testTimeout: 60_000,
     projects: [
-      { extends: true, test: { name: 'simd', include: ['test/**/*.test.ts'], setupFiles: ['test/support/seed.ts'] } },
-      {
-        extends: true,
-        test: {
-          name: 'no-wasm',
-          include: ['test/{kernels,codec,encoding}/**/*.test.ts'],
-          setupFiles: ['test/support/seed.ts', 'test/support/forbid-wasm.ts'],
-        },
-      },
+      project('simd', {
+        include: ['test/**/*.test.ts'],
+        exclude: ['test/{browser,package}/**'],
+        setupFiles: ['test/support/seed.ts'],
+      }),
+      project('no-wasm', {
+        include: ['test/{kernels,codec,encoding}/**/*.test.ts'],
+        setupFiles: ['test/support/seed.ts', 'test/support/forbid-wasm.ts'],
+      }),
+      installed('browser'),
+      installed('package'),
     ],
   },
 })

@@ -1,0 +1,45 @@
+// Installs the package as a user does.
+import { spawnSync } from 'node:child_process'
+import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { afterAll } from 'vitest'
+
+export const ROOT = fileURLToPath(new URL('../..', import.meta.url))
+
+/** The path of a program among the project's development dependencies. */
+export const tool = (name: string) => join(ROOT, 'node_modules/.bin', name)
+
+/** A user's shell has none of what `npm run` and the test runner set. */
+const env = Object.fromEntries(
+  Object.entries({ ...process.env, NO_COLOR: '1' }).filter(
+    ([name]) => !/^(npm_(package|lifecycle|config_local|command)|NODE_ENV$|VITEST)/.test(name),
+  ),
+)
+
+/** Runs a program to its end, and throws with all that it printed if it fails. */
+export function run(cwd: string, program: string, ...args: string[]) {
+  const { status, stdout, stderr, error } = spawnSync(program, args, { cwd, env, encoding: 'utf8' })
+  if (status !== 0) throw new Error(`${[program, ...args].join(' ')} failed:\n${error ?? stdout + stderr}`)
+  return { stdout, stderr }
+}
+
+/** An empty folder that lasts until the end of the current suite. */
+export function emptyFolder(): string {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'parquetry-')))
+  afterAll(() => rmSync(folder, { recursive: true, force: true }))
+  return folder
+}
+
+/** Packs the current build into `folder`, and returns the tarball's path. */
+export function pack(folder: string): string {
+  const { stdout } = run(ROOT, 'npm', 'pack', '--ignore-scripts', '--silent', '--pack-destination', folder)
+  return join(folder, stdout.trim().split('\n').at(-1))
+}
+
+/** Makes `folder` a project that depends on `packages`. */
+export function install(folder: string, ...packages: string[]) {
+  writeFileSync(join(folder, 'package.json'), '{ "private": true, "type": "module" }')
+  return run(folder, 'npm', 'install', '--prefer-offline', ...packages)
+}
