@@ -133,6 +133,21 @@ async function infer(inputs: Inputs, declared: Map<string, Field>): Promise<Read
   return readingOf(inputs, new Schema(fields), inputs.isSampled ? shape : undefined)
 }
 
+/** A table of JSON objects, which is read `as` a given schema, or else by `infer` with the types that are declared. */
+export function jsonTable<S extends Shapes>(
+  source: TextInputs,
+  given: TextOptions<S>,
+  as: (inputs: Inputs, schema: Schema) => Reading,
+  infer: (inputs: Inputs, declared: Map<string, Field>) => Promise<Reading>,
+): TextTable<S> {
+  checkKeys(given, TEXT_OPTIONS)
+  const options = { ...given }
+  const inputs = new Inputs(source, options)
+  const declared = new Map((options.types ? schema(options.types).fields : []).map(field => [field.name, field]))
+  const prepare = async (): Promise<Reading> => (options.schema ? as(inputs, options.schema) : infer(inputs, declared))
+  return new TextTable(inputs, prepare, options.signal)
+}
+
 /**
  * The rows of a JSON Lines file or stream, as data that `write` accepts. Nothing is read until they, or their schema,
  * are asked for. Objects become structs and arrays lists, and every number keeps its digits.
@@ -141,11 +156,5 @@ export function readJsonLines<S extends Shapes = Shapes>(
   source: TextInputs,
   given: JsonLinesOptions<S> = {},
 ): TextTable<S> {
-  checkKeys(given, TEXT_OPTIONS)
-  const options = { ...given }
-  const inputs = new Inputs(source, options)
-  const declared = new Map((options.types ? schema(options.types).fields : []).map(field => [field.name, field]))
-  const prepare = async (): Promise<Reading> =>
-    options.schema ? readingOf(inputs, options.schema) : infer(inputs, declared)
-  return new TextTable(inputs, prepare, options.signal)
+  return jsonTable(source, given, readingOf, infer)
 }

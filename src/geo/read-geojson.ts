@@ -1,16 +1,17 @@
 // GeoJSON as batches: one pass finds the properties and their types, and another makes their vectors.
+
 import { batchFromRows } from '../column/build/index.ts'
 import { setProperty } from '../column/values/objects.ts'
 import type { Batch } from '../column/vector.ts'
-import { type Input, type Progress, TEXT_OPTIONS, type TextOptions } from '../csv/input.ts'
-import { Inputs, type TextInputs } from '../csv/inputs.ts'
+import type { Input, Progress, TextOptions } from '../csv/input.ts'
+import type { Inputs, TextInputs } from '../csv/inputs.ts'
+import { jsonTable } from '../csv/json-lines.ts'
 import { Shape } from '../csv/json-shape.ts'
 import { jsonConversions, parseJson } from '../csv/json-values.ts'
-import { atLine, type Reading, TextTable } from '../csv/table.ts'
+import { atLine, type Reading, type TextTable } from '../csv/table.ts'
 import { corrupt, ParquetError, quote, show, usage } from '../error.ts'
 import { isPlainObject } from '../objects.ts'
-import { checkKeys } from '../options.ts'
-import { schema, t } from '../schema/builder.ts'
+import { t } from '../schema/builder.ts'
 import { crsIdOf, DEFAULT_CRS } from '../schema/crs.ts'
 import { loadExtensions } from '../schema/extensions.ts'
 import type { Shapes } from '../schema/row-types.ts'
@@ -179,11 +180,5 @@ export function readGeoJson<S extends Shapes = Shapes>(
   source: TextInputs,
   given: GeoJsonOptions<S> = {},
 ): TextTable<S> {
-  checkKeys(given, TEXT_OPTIONS)
-  const options = { ...given }
-  const inputs = new Inputs(source, options)
-  const declared = new Map((options.types ? schema(options.types).fields : []).map(field => [field.name, field]))
-  const prepare = async (): Promise<Reading> =>
-    options.schema ? declaredReading(inputs, options.schema) : infer(inputs, declared)
-  return new TextTable(inputs, prepare, options.signal)
+  return jsonTable(source, given, declaredReading, infer)
 }
