@@ -18,3 +18,15 @@ export function isPlainObject(value: unknown): value is Record<string, unknown> 
   // Each realm has an `Object.prototype` of its own.
   return prototype === null || Object.getPrototypeOf(prototype) === null
 }
+
+/** A copy of plain data that later changes to `value` leave alone. Below `depth`, where a cycle ends, it is shared. */
+export function snapshot(value: unknown, depth: number): unknown {
+  const copy = (inner: unknown): unknown => snapshot(inner, depth - 1)
+  if (depth === 0) return value
+  if (value instanceof Date) return new Date(value)
+  if (value instanceof Uint8Array) return new Uint8Array(value)
+  if (Array.isArray(value) || value instanceof Set || isTypedArray(value)) return Array.from(value as unknown[], copy)
+  return isPlainObject(value)
+    ? Object.fromEntries(Object.entries(value).map(([key, each]) => [key, copy(each)]))
+    : value
+}

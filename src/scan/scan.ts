@@ -1,23 +1,22 @@
 import type { BatchSource } from '../column/batch-source.ts'
-import { tag } from '../column/tagged.ts'
 import { checkValueOptions } from '../column/values/index.ts'
 import type { Batch } from '../column/vector.ts'
 import { show, usage } from '../error.ts'
 import type { Metadata } from '../format/metadata.ts'
 import { nextTurn } from '../io/turn.node.ts'
 import { readKernels } from '../kernels/read.ts'
+import { snapshot } from '../objects.ts'
 import { checkChoice, checkInteger, checkKeys, MOST_THREADS } from '../options.ts'
 import type { Row, Shapes, ValueOptions, Where } from '../schema/row-types.ts'
 import { Schema } from '../schema/schema.ts'
-import type { Json } from '../schema/tagged.ts'
 import type { DivisionOptions } from '../split/divide.ts'
 import type { Split } from '../split/split.ts'
 import { selectColumns } from './columns.ts'
 import type { Explanation } from './explain/explanation.ts'
-import { type Condition, parseWhere } from './predicate/parse.ts'
 import { collect, flatten, rowArraysOf } from './rows.ts'
-import type { Query, Quota, RunStats } from './run/query.ts'
+import type { Criteria, Query, Quota, RunStats } from './run/query.ts'
 import { readTable } from './run/read-table.ts'
+import { NO_FILTER } from './run/row-plan.ts'
 import type { Table } from './table.ts'
 
 /** What to read, and how. */
@@ -48,11 +47,13 @@ export interface ScanOptions<
   signal?: AbortSignal
 }
 
-/** A scan's options as JSON, for its splits. */
+/** The options that a scan's splits share, as they were when it was made. */
 export interface ScanDescription extends Pick<ScanOptions, 'columns' | 'values' | 'prune'> {
-  /** With its literals tagged. */
-  where?: Json
+  where?: unknown
 }
+
+/** Twice the nesting of predicates that is allowed, since `$and` and `$or` each add an array. */
+const DEEPEST_WHERE = 1024
 
 const SCAN_OPTIONS = [
   'columns',
@@ -99,8 +100,8 @@ export class Scan<Result = Row> implements BatchSource, AsyncIterable<Result> {
   stats: RunStats | undefined
   readonly #table: Table
   readonly #options: ScanOptions
-  readonly #condition: Condition
   readonly #description: ScanDescription
+  #criteria: Criteria | undefined
 
   /** @internal */
   constructor(table: Table, options: ScanOptions = {}) {
@@ -110,14 +111,13 @@ export class Scan<Result = Row> implements BatchSource, AsyncIterable<Result> {
     const { offset = 0, limit = Number.POSITIVE_INFINITY } = options
     this.#table = table
     this.#options = { ...options, values: { ...options.values } }
-    this.#condition = parseWhere(all, options.where)
     const { columns, where, values, prune } = this.#options
-    this.#description = { columns: columns && [...columns], where: where && tag(where), values, prune }
+    this.#description = { columns: columns && [...columns], where: snapshot(where, DEEPEST_WHERE), values, prune }
     this.schema = fields === all ? table.schema : new Schema(fields)
     this.metadata = table.metadata
     this.changes = {
       columns: table.isReshaped || fields.length !== all.length || fields.some((field, i) => field !== all[i]),
-      rows: this.#condition !== true || offset > 0 || limit < (table.rowCount ?? Number.POSITIVE_INFINITY),
+      rows: Object.keys(where ?? {}).length > 0 || offset > 0 || limit < (table.rowCount ?? Number.POSITIVE_INFINITY),
     }
   }
 
@@ -167,13 +167,13 @@ export class Scan<Result = Row> implements BatchSource, AsyncIterable<Result> {
   /** What the scan would read and skip, and why. It reads indexes, Bloom filters and dictionaries, but no data page. */
   async explain(): Promise<Explanation> {
     const [{ explain }] = await Promise.all([import('./explain/explain.ts'), readKernels.load()])
-    return explain(this.#table, this.#query({}), this.#quota())
+    return explain(this.#table, await this.#query({}, true), this.#quota())
   }
 
   /** Parts of the scan as plain JSON, for `openSplit` in any process. Their results, in order, are exactly the scan's. */
   async splits(options: DivisionOptions = {}): Promise<Split[]> {
     const { splitsOf } = await import('../split/divide.ts')
-    return splitsOf(this.#table, this.#query({}), this.#quota(), this.#description, options)
+    return splitsOf(this.#table, await this.#query({}), this.#quota(), this.#description, options)
   }
 
   async #read(query: Query): Promise<AsyncGenerator<Batch | undefined>> {
@@ -187,11 +187,16 @@ export class Scan<Result = Row> implements BatchSource, AsyncIterable<Result> {
     return { skip: this.#options.offset ?? 0, take: this.#options.limit ?? Number.POSITIVE_INFINITY }
   }
 
-  #query(changes: Partial<Query>): Query {
+  /** The code that filters is loaded only if it is needed, which keeps it out of a program that only reads. */
+  async #query(changes: Partial<Query>, needsFilter = this.#description.where !== undefined): Promise<Query> {
     const { prune = true, values, signal } = this.#options
+    if (needsFilter) {
+      const { criteriaOf } = await import('./run/file-filter.ts')
+      this.#criteria ??= criteriaOf(this.#table.schema.fields, this.#description.where, prune)
+    }
     return {
       fields: this.schema.fields,
-      condition: this.#condition,
+      ...(this.#criteria ?? { condition: true, filterOf: () => NO_FILTER }),
       prunes: prune,
       isCount: false,
       checksText: values?.string !== 'bytes',
@@ -204,7 +209,7 @@ export class Scan<Result = Row> implements BatchSource, AsyncIterable<Result> {
 
   async *#run(changes: Partial<Query>): AsyncGenerator<Batch> {
     const { onProgress, signal } = this.#options
-    const query = this.#query(changes)
+    const query = await this.#query(changes)
     const { stats } = query
     const report = (): void => onProgress?.({ ...stats, rowCount: this.#table.rowCount })
     this.stats = stats

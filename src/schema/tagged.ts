@@ -39,7 +39,6 @@ export function tagWith(value: unknown, tagInstant: (instant: Instant) => Json):
   if (typeof value === 'number') return Number.isFinite(value) ? value : { $float: String(value) }
   if (value instanceof Uint8Array) return { $bytes: toHex(value) }
   if (value instanceof ArrayBuffer) return tag(new Uint8Array(value))
-  if (value instanceof Set) return Array.from(value, tag)
   if (value instanceof Map) return { $map: Array.from(value, tag) }
   if (Array.isArray(value) || isTypedArray(value)) return Array.from(value as ArrayLike<unknown>, tag)
   const instant = value as Instant | undefined

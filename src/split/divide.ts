@@ -1,5 +1,6 @@
 // Dividing a scan into pieces whose results, one after another, are exactly the scan's.
 import { Output } from '../column/read/output.ts'
+import { tag } from '../column/tagged.ts'
 import { locate, quote, usage } from '../error.ts'
 import { checkInteger, checkKeys } from '../options.ts'
 import { Planner, wholeFile } from '../scan/run/planner.ts'
@@ -77,11 +78,12 @@ export async function* divide<C extends Cut>(
   cut: Cutter<C>,
 ): AsyncGenerator<Step<C>> {
   if (quota.take === 0) return
+  const where = description.where === undefined ? undefined : tag(description.where)
   let rowsBefore = 0
   for await (const part of table.parts(query, Number.isFinite(quota.take), quota.skip)) {
     if ('file' in part) {
       const { file } = part
-      const common = { ...description, ...describeFile(file) }
+      const common = { ...description, where, ...describeFile(file) }
       for (const each of cutFile(file, part.slices ?? wholeFile(file), query, cut)) {
         const share = await shareOf(file, each.slices, query, quota)
         const { rowGroup, end } = each.slices[each.slices.length - 1]

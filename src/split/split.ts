@@ -15,6 +15,8 @@ import type { Json } from '../schema/tagged.ts'
 
 /** All of a split but its source. */
 export interface SplitQuery extends ScanDescription {
+  /** With its literals tagged. */
+  where?: Json
   /** The rows to read: for each row group, from `start` up to `end`, counted from the row group's own start. */
   rowGroups: Slice[]
   /** The schema that the file is read as, if that is not its own. */

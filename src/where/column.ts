@@ -1,7 +1,7 @@
 // A column that a clause names, and predicates on it. With a schema, each is checked while its place is still known.
 import { ParquetError, quote } from '../error.ts'
 import { resolvePath } from '../scan/columns.ts'
-import { parseWhere as checkWhere } from '../scan/predicate/parse.ts'
+import { parseCondition } from '../scan/predicate/parse.ts'
 import type { Where } from '../schema/row-types.ts'
 import type { DataType, Field } from '../schema/types.ts'
 import { isBetween, type Literal, valueFor } from './literals.ts'
@@ -52,7 +52,7 @@ export class Column {
   /** The predicate that applies `operators` to the column. A fault in them is reported at `place`. */
   test(operators: Record<string, unknown>, place: Pick<Token, 'start'> = this.#token): Where {
     const [fields, where] = [this.#fields, { [this.#key]: operators }]
-    if (fields) this.#at(place, () => checkWhere(fields, where))
+    if (fields) this.#at(place, () => parseCondition(fields, where))
     return where
   }
 

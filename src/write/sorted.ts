@@ -79,7 +79,7 @@ export class Sorted<Result = Row> implements BatchSource, AsyncIterable<Result> 
   async *batches(): AsyncGenerator<Batch> {
     const { offset = 0, limit = Number.POSITIVE_INFINITY, signal } = this.#options
     signal?.throwIfAborted()
-    const { sortPieces } = await import('./sort-pieces.ts')
+    const { sortPieces } = await import('../sort/pieces.ts')
     const { schema, head, rest } = await abortable(this.#takeInput(), signal)
     let sorted: AsyncIterator<Batch> | undefined
     try {

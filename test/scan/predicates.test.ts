@@ -56,8 +56,8 @@ test.each([
   [null, /plain object/],
   [() => true, /plain object/],
   [endless, /nests more than/],
-])('refuses %o', (where, message) => {
-  expect(() => empty.scan({ where })).toThrow(
+])('refuses %o', async (where, message) => {
+  await expect(empty.scan({ where }).count()).rejects.toThrow(
     expect.objectContaining({ code: 'usage', message: expect.stringMatching(message) }),
   )
 })

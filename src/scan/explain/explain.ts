@@ -2,7 +2,7 @@ import type { Range } from '../../bytes.ts'
 import { locate } from '../../error.ts'
 import { rowsOfPage } from '../../format/page-index.ts'
 import type { ChunkReader } from '../chunk-reader.ts'
-import { bindCondition, columnsOf, type Test } from '../predicate/filter.ts'
+import { columnsOf, type Test } from '../predicate/filter.ts'
 import { testsOf } from '../predicate/logic.ts'
 import type { Plan } from '../prune/plan.ts'
 import { intersection, rowsAt, sizeOf } from '../ranges.ts'
@@ -61,13 +61,12 @@ class Explainer {
 
   async file({ file, slices = wholeFile(file) }: OpenPart): Promise<FileExplanation> {
     const planner = new Planner(file, this.#query)
-    const tested = testsOf(bindCondition(this.#query.condition, file)).flatMap(columnsOf)
     const plans = planner.plans(slices, { withSkipped: true })
     const rowGroups: RowGroupExplanation[] = []
     try {
       for (let next = await plans.next(); !next.done; next = await plans.next()) {
-        const [plan] = next.value
-        const chunks = [...new Set([...tested, ...planner.columns])].map(column => plan.group.chunk(column))
+        const plan = next.value[0] as Plan
+        const chunks = planner.allColumns.map(column => plan.group.chunk(column))
         rowGroups.push(await this.#rowGroup(plan, chunks, new Set(planner.columns)))
         planner.finish(plan.group)
       }

@@ -2,7 +2,7 @@
 
 import { hasByteKeys, isOrdered } from '../../column/order.ts'
 import { locate, quote, show, usage } from '../../error.ts'
-import { isTypedArray } from '../../objects.ts'
+import { isPlainObject } from '../../objects.ts'
 import { suggest } from '../../options.ts'
 import { extensionOf } from '../../schema/extensions.ts'
 import { type Field, isLeaf, type LeafType, typeName } from '../../schema/types.ts'
@@ -50,12 +50,6 @@ const OPERATORS = [...COMPARISONS, 'isNull', 'bbox']
 /** Far deeper than anyone writes, and far from the end of the stack. It also ends a `where` that contains itself. */
 const DEEPEST = 500
 
-function isPlainObject(value: unknown): value is Record<string, unknown> {
-  if (value === null || typeof value !== 'object') return false
-  const prototype = Object.getPrototypeOf(value)
-  return prototype === null || Object.getPrototypeOf(prototype) === null
-}
-
 function parseLiteral(type: LeafType, operator: string, value: unknown): Literal {
   const literal = toLiteral(type, value)
   if (literal !== undefined) return literal
@@ -78,7 +72,7 @@ function parseComparison({ type }: Field, name: string, operand: unknown): Compa
     throw usage(`${operator} does not apply to ${typeName(type)}`)
   }
   if (operator !== 'in') return { operator, literals: [parseLiteral(type, operator, operand)] }
-  if (!Array.isArray(operand) && !(operand instanceof Set) && !isTypedArray(operand)) {
+  if (!Array.isArray(operand) && !(operand instanceof Uint8Array)) {
     throw usage(`in takes an array, not ${show(operand)}`)
   }
   return { operator, literals: Array.from(operand as Iterable<unknown>, value => parseLiteral(type, operator, value)) }
@@ -165,6 +159,6 @@ function parse(fields: readonly Field[], where: unknown, isNegated: boolean, dep
 }
 
 /** Checks `where` against `fields`, and pushes its negations down to its tests. */
-export function parseWhere(fields: readonly Field[], where: unknown): Condition {
+export function parseCondition(fields: readonly Field[], where: unknown): Condition {
   return where === undefined ? true : parse(fields, where, false, 0)
 }

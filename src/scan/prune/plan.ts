@@ -5,6 +5,7 @@ import { type ColumnTest, columnsOf, type Filter, type Test, type ValuesTest } f
 import { simplify, testsOf } from '../predicate/logic.ts'
 import { intersection, sizeOf } from '../ranges.ts'
 import type { RowGroupReader } from '../row-group.ts'
+import type { RowPlan } from '../run/row-plan.ts'
 import { judgeByBloomFilter } from './bloom.ts'
 import { type Bounds, chunkBounds, judge, type Verdict } from './bounds.ts'
 import { judgeByDictionary } from './dictionary.ts'
@@ -14,7 +15,7 @@ import { combineVerdicts, judgePages, loadPageBounds, type PageBounds, type RowV
 export type Evidence = 'schema' | 'statistics' | 'bloom filter' | 'dictionary' | 'page index'
 
 /** What is left to read of some rows of a row group, and why. */
-export class Plan implements RowVerdicts {
+export class Plan implements RowPlan {
   readonly group: RowGroupReader
   /** The tests that are still open. */
   filter: Filter
@@ -31,6 +32,10 @@ export class Plan implements RowVerdicts {
     this.#rows = rows
     this.filter = filter
     this.#settle(filter === false ? 'schema' : undefined)
+  }
+
+  get filterColumns(): Column[] {
+    return testsOf(this.filter).flatMap(columnsOf)
   }
 
   /** What the chunk's statistics say of `column`. */

@@ -4,9 +4,8 @@
 //   3. decode: decode the other columns, and assemble batches.
 
 import type { Range } from '../../bytes.ts'
-import { LeafBuffer, type Selection } from '../../column/read/leaf-buffer.ts'
+import { LeafBuffer } from '../../column/read/leaf-buffer.ts'
 import { Output } from '../../column/read/output.ts'
-import { type LeafData, type ProjectedLeaf, takeLeafData } from '../../column/read/projection.ts'
 import { VectorMaker } from '../../column/read/vector-maker.ts'
 import type { Batch } from '../../column/vector.ts'
 import { Budget, OverBudget } from '../../encoding/decoder.ts'
@@ -16,15 +15,11 @@ import { nextTurn } from '../../io/turn.node.ts'
 import { Arena, type Region } from '../../kernels/heap.ts'
 import type { ReadArena } from '../../kernels/read.ts'
 import type { Column } from '../../schema/tree.ts'
-import { columnsOf } from '../predicate/filter.ts'
-import { testsOf } from '../predicate/logic.ts'
-import type { Plan } from '../prune/plan.ts'
-import { rowsAt, sizeOf } from '../ranges.ts'
-import type { RowGroupReader } from '../row-group.ts'
+import { sizeOf } from '../ranges.ts'
 import type { StoredFile } from '../stored-file.ts'
 import { Planner } from './planner.ts'
-import { type Query, type Quota, type Slice, spend } from './query.ts'
-import { RowFilter, type Survivors } from './row-filter.ts'
+import type { Query, Quota, Slice } from './query.ts'
+import { type Found, type RowPlan, takeSelected } from './row-plan.ts'
 import { type Candidates, cutBatches, estimateSizes, gatherWindows, rowsOf } from './windows.ts'
 
 /** How many bytes each stage may hold for the next. */
@@ -55,7 +50,7 @@ export class Oversized extends Error {
 }
 
 interface Window<Item> {
-  plan: Plan
+  plan: RowPlan
   slice: Slice
   /** The columns that the filter stage reads. */
   filterColumns: Set<Column>
@@ -67,9 +62,7 @@ interface Window<Item> {
   rowBytes: number
 }
 
-/** A batch's matching rows, with what the filter stage has decoded of the projection's leaves. */
-interface Matches extends Survivors {
-  leaves: LeafData[]
+interface Matches extends Found {
   after: Position
 }
 
@@ -140,7 +133,7 @@ export class Pipeline {
         this.#planner.finish(group)
         continue
       }
-      const filterColumns = new Set(testsOf(plan.filter).flatMap(columnsOf))
+      const filterColumns = new Set(plan.filterColumns)
       const chunks = [...new Set([...filterColumns, ...columns])].map(column => group.chunk(column))
       const { batchRows, windowRows } = estimateSizes(chunks, group.rowCount, this.#planner.batchBytes)
       const { rowBytes } = estimateSizes(chunks.slice(0, filterColumns.size), group.rowCount, this.#planner.batchBytes)
@@ -181,27 +174,15 @@ export class Pipeline {
     }
   }
 
-  async #match({ plan, filterColumns }: Window<Candidates>, batch: Candidates): Promise<Omit<Matches, 'after'>> {
-    const shared = [...this.#planner.projection.leaves.entries()].filter(([, leaf]) => filterColumns.has(leaf.column))
-    if (batch.isCertain && shared.length === 0) {
-      const wanted = spend(this.#quota, batch.rowCount)
-      return { rows: rowsAt(batch.rows, [wanted]), mask: undefined, rowCount: wanted.end - wanted.start, leaves: [] }
-    }
-    const filter = new RowFilter(plan.group, batch)
-    filter.budget.left = this.#allowance(batch.rowCount)
-    try {
-      const selection = await filter.select(batch.isCertain || plan.filter, this.#quota)
-      const leaves: LeafData[] = []
-      this.#filterMaker.output.begin()
-      for (const [index, leaf] of selection.count > 0 ? shared : []) {
-        const buffer = await filter.decode(leaf.column)
-        leaves[index] = take(this.#filterMaker, buffer, leaf, selection, plan.group)
-      }
-      if (shared.length < this.#planner.columns.length) return { ...filter.survivors(selection), leaves }
-      return { rows: batch.rows, mask: undefined, rowCount: selection.count, leaves }
-    } finally {
-      filter.release()
-    }
+  #match({ plan }: Window<Candidates>, batch: Candidates): Promise<Found> {
+    const { filter, projection } = this.#planner
+    const allowance = this.#allowance(batch.rowCount)
+    return filter.match(plan, batch, {
+      leaves: projection.leaves,
+      maker: this.#filterMaker,
+      quota: this.#quota,
+      allowance,
+    })
   }
 
   async #decode({ plan: { group }, slice }: Window<Matches>, matches: Matches): Promise<Batch> {
@@ -219,7 +200,7 @@ export class Pipeline {
         const chunk = group.chunk(leaf.column)
         const wait = chunk.read(rows, decodedCount, this.#buffer)
         if (wait) await wait
-        leaves[index] = take(this.#maker, this.#buffer, leaf, selection, group)
+        leaves[index] = takeSelected(this.#maker, this.#buffer, leaf, selection, group)
         // The next column then gets the same memory, still in the cache.
         if (endsGroup) chunk.release()
         // A request takes several turns of the event loop, and would otherwise stand still until decoding ran dry.
@@ -233,21 +214,6 @@ export class Pipeline {
 
   #allowance(rowCount: number): number {
     return rowCount === 1 ? this.#planner.file.limits.rowBytes : this.#planner.batchBytes
-  }
-}
-
-function take(
-  maker: VectorMaker,
-  buffer: LeafBuffer,
-  leaf: ProjectedLeaf,
-  selection: Selection | undefined,
-  group: RowGroupReader,
-): LeafData {
-  try {
-    if (selection && selection.count < buffer.rowCount) buffer.select(selection)
-    return takeLeafData(maker, buffer, leaf)
-  } catch (error) {
-    throw locate(error, { column: leaf.name, rowGroup: group.index })
   }
 }
 

@@ -3,12 +3,10 @@ import { Fetcher } from '../../io/fetcher.ts'
 import { mapAhead } from '../../io/read-ahead.ts'
 import { type ReadHeap, readKernels } from '../../kernels/read.ts'
 import type { Column } from '../../schema/tree.ts'
-import { bindCondition, columnsOf, type Filter } from '../predicate/filter.ts'
-import { testsOf } from '../predicate/logic.ts'
-import { Plan } from '../prune/plan.ts'
 import { RowGroupReader } from '../row-group.ts'
 import type { StoredFile } from '../stored-file.ts'
 import type { Query, Slice } from './query.ts'
+import type { FileFilter, RowPlan } from './row-plan.ts'
 
 /** How many row groups may have their indexes and Bloom filters in flight. */
 const PLANS_AHEAD = 32
@@ -27,8 +25,8 @@ export class Planner {
   readonly projection: Projection
   /** The columns of the projection's leaves. */
   readonly columns: Column[]
+  readonly filter: FileFilter
   readonly #query: Query
-  readonly #filter: Filter
   readonly #groups = new Set<RowGroupReader>()
   readonly #controller = new AbortController()
   readonly #onAbort = (): void => this.#controller.abort(this.#query.signal?.reason)
@@ -41,7 +39,7 @@ export class Planner {
     this.fetcher = new Fetcher(file.source, this.#controller.signal, query.stats)
     this.projection = new Projection(query.fields, file.bindings)
     this.columns = this.projection.leaves.map(leaf => leaf.column)
-    this.#filter = bindCondition(query.condition, file)
+    this.filter = query.filterOf(file)
     query.signal?.addEventListener('abort', this.#onAbort)
   }
 
@@ -52,7 +50,7 @@ export class Planner {
 
   /** The columns of the filter and of the projection. */
   get allColumns(): Column[] {
-    return [...new Set([...testsOf(this.#filter).flatMap(columnsOf), ...this.columns])]
+    return [...new Set([...this.filter.columns, ...this.columns])]
   }
 
   /** Those of `slices` that statistics do not rule out. */
@@ -61,10 +59,13 @@ export class Planner {
   }
 
   /** The plan of each of `slices`, in order. Those that statistics rule out come only if `withSkipped`. */
-  plans(slices: readonly Slice[], { withSkipped = false, startsSlowly = false } = {}): AsyncGenerator<[Plan, Slice]> {
-    const refine = async ([plan, slice]: [Plan, Slice]): Promise<[Plan, Slice]> => {
+  plans(
+    slices: readonly Slice[],
+    { withSkipped = false, startsSlowly = false } = {},
+  ): AsyncGenerator<[RowPlan, Slice]> {
+    const refine = async ([plan, slice]: [RowPlan, Slice]): Promise<[RowPlan, Slice]> => {
       this.#groups.add(plan.group)
-      if (this.#query.prunes && typeof plan.filter !== 'boolean') await plan.pruneByIndexes(this.columns)
+      if (this.#query.prunes && plan.filterColumns.length > 0) await plan.pruneByIndexes?.(this.columns)
       return [plan, slice]
     }
     const width = this.fetcher.tailStart === 0 ? 1 : PLANS_AHEAD
@@ -88,13 +89,12 @@ export class Planner {
     for (const group of this.#groups) this.finish(group)
   }
 
-  *#byStatistics(slices: readonly Slice[], withSkipped: boolean): Generator<[Plan, Slice]> {
+  *#byStatistics(slices: readonly Slice[], withSkipped: boolean): Generator<[RowPlan, Slice]> {
     for (const slice of slices) {
       const { rowGroup, start, end } = slice
       if (start === end) continue
-      const plan = new Plan(new RowGroupReader(this, rowGroup), { start, end }, this.#filter)
-      if (this.#query.prunes) plan.pruneByStatistics()
-      if (withSkipped || plan.filter !== false) yield [plan, slice]
+      const plan = this.filter.plan(new RowGroupReader(this, rowGroup), { start, end })
+      if (withSkipped || plan.possible.length > 0) yield [plan, slice]
     }
   }
 }

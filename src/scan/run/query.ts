@@ -3,6 +3,8 @@ import type { VectorOptions } from '../../column/read/vector-maker.ts'
 import type { Traffic } from '../../io/byte-source.ts'
 import type { Field } from '../../schema/types.ts'
 import type { Condition } from '../predicate/parse.ts'
+import type { StoredFile } from '../stored-file.ts'
+import type { FileFilter } from './row-plan.ts'
 
 /** What a run has done so far. */
 export interface RunStats extends Traffic {
@@ -14,10 +16,15 @@ export interface RunStats extends Traffic {
   rowsPassed: number
 }
 
-/** One run of a scan, as each of its files sees it. */
-export interface Query extends VectorOptions {
-  fields: readonly Field[]
+/** A scan's `where`, checked against its schema. */
+export interface Criteria {
   condition: Condition
+  filterOf(file: StoredFile): FileFilter
+}
+
+/** One run of a scan, as each of its files sees it. */
+export interface Query extends Criteria, VectorOptions {
+  fields: readonly Field[]
   prunes: boolean
   /** Whether only the number of rows is wanted, so that a batch can stand for any number of them. */
   isCount: boolean

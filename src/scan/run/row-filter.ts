@@ -1,4 +1,3 @@
-import type { Range } from '../../bytes.ts'
 import { LeafBuffer, type Selection } from '../../column/read/leaf-buffer.ts'
 import { Output } from '../../column/read/output.ts'
 import { type LeafData, takeLeafData } from '../../column/read/projection.ts'
@@ -15,18 +14,11 @@ import { matchingEntries, testEntries, testValues } from '../predicate/test-valu
 import { rowsAt } from '../ranges.ts'
 import type { RowGroupReader } from '../row-group.ts'
 import { type Quota, spend } from './query.ts'
+import type { Survivors } from './row-plan.ts'
 import type { Candidates } from './windows.ts'
 
 /** Skipping costs about as much as decoding this many rows, so shorter gaps are decoded and then dropped. */
 const SHORTEST_SKIP = 256
-
-/** The rows of a batch that matched, as the other columns should read them. */
-export interface Survivors {
-  rows: Range[]
-  /** A byte for each of `rows`, 1 to keep it; absent if all are kept. */
-  mask: Uint8Array | undefined
-  rowCount: number
-}
 
 /** Clears all of a mask's marks but those numbered from `start` to `end`. */
 function keepMarks(mask: Uint8Array, start: number, end: number): void {

@@ -2,10 +2,10 @@ import type { Batch } from '../column/vector.ts'
 import { writeKernels } from '../kernels/write.ts'
 import { loadExtensions } from '../schema/extensions.ts'
 import type { Schema } from '../schema/schema.ts'
-import { type OrderOptions, planOrder } from '../sort/index.ts'
-import type { Piece } from './input.ts'
-import { validBatches } from './intake.ts'
-import { planWrite } from './plan.ts'
+import type { Piece } from '../write/input.ts'
+import { validBatches } from '../write/intake.ts'
+import { planWrite } from '../write/plan.ts'
+import { type OrderOptions, planOrder } from './index.ts'
 
 /** Checks the pieces of an input as the writer would, and gives the first `rowCount` of its rows in order. */
 export async function sortPieces(
