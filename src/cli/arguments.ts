@@ -1,5 +1,6 @@
 // The values of options, from text.
 import { InvalidArgumentError } from 'commander'
+import type { PartitionKey, Transform } from '../dataset/index.ts'
 import type { SortOrder } from '../index.ts'
 
 /** A whole number, such as `10`, `1_000_000` or `1e6`. */
@@ -54,11 +55,24 @@ export function sortOrder(text: string): SortOrder {
   return { column: columnName(name), descending: /desc/i.test(direction), nullsFirst: /first/i.test(nulls) }
 }
 
+/** `service`, or `day(at)`. */
+export function partitionKey(text: string): PartitionKey {
+  const [, period, column] = /^(year|month|day|hour)\s*\((.+)\)$/is.exec(text) ?? []
+  if (!period) return columnName(text)
+  return { transform: period.toLowerCase() as Transform['transform'], column: columnName(column.trim()) }
+}
+
 /** `key=value`. */
 export function pair(text: string): [string, string] {
   const match = /^("(?:[^"]|"")*"|[^=]+)=(.*)$/s.exec(text)
   if (!match) throw new InvalidArgumentError('Give a name, an equals sign and a value.')
   return [columnName(match[1].trim()), match[2]]
+}
+
+/** `pageBytes=2GB`. */
+export function limit(text: string): [string, number] {
+  const [name, value] = pair(text)
+  return [name, byteCount(value)]
 }
 
 /** A delimiter. A tab is hard to type, so `\t` and `tab` stand for one. */

@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream'
+import type { Limits } from '../index.ts'
 import type { Output, Stream } from './terminal/output.ts'
 
 /** What the command needs of its process. */
@@ -16,5 +17,5 @@ export interface Context {
   out: Output
   err: Output
   /** The options with which every input is opened. */
-  access: { signal: AbortSignal; headers?: Record<string, string> }
+  access: { signal: AbortSignal; headers?: Record<string, string>; limits?: Partial<Limits> }
 }

@@ -13,7 +13,7 @@ export const flagOf = (option: string): string =>
 
 const PLAIN_OPTION = '(?:encoding|delimiter|quote|escape|comment|decimal|types|schema|nulls|header|skipLines)'
 const CAMEL_OPTION =
-  /\b(?:skipLines|sampleLength|maxRowLength|compressionLevel|rowGroup(?:Rows|Bytes)|page(?:Rows|Bytes|Version)|bloomFilter(?:s|Rate)|(?:sort|zOrder|partition)By|maxFileBytes)\b/g
+  /(?<![\w.])(?:skipLines|sampleLength|maxRowLength|compressionLevel|rowGroup(?:Rows|Bytes)|page(?:Rows|Bytes|Version)|bloomFilter(?:s|Rate)|(?:sort|zOrder|partition)By|maxFileBytes)\b/g
 
 function withFlags(text: string): string {
   return text
@@ -30,6 +30,7 @@ function withFlags(text: string): string {
     )
     .replace(new RegExp(`^${PLAIN_OPTION}(?= must)`), flagOf)
     .replace(CAMEL_OPTION, flagOf)
+    .replace(/\blimits\.(?=\w)/g, '--limits ')
 }
 
 /** `text` without the credentials, query strings and fragments of the URLs among `args`. */

@@ -8,10 +8,13 @@ const interruption = new AbortController()
 for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(name, () => interruption.abort(name))
 
 const { signal } = interruption
-const host = { stdin: () => process.stdin, stdout: process.stdout, stderr: process.stderr, signal }
+let stdin: typeof process.stdin | undefined
+const host = { stdin: () => (stdin = process.stdin), stdout: process.stdout, stderr: process.stderr, signal }
 
 run(process.argv.slice(2), host).then(status => {
   // Dying of the signal, and not just exiting, is what stops a shell's loop.
   if (signal.aborted && status !== 0) process.kill(process.pid, signal.reason)
   process.exitCode = status
+  // After a failure, a pipe that is still open would keep the process waiting.
+  stdin?.destroy()
 })

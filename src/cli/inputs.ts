@@ -1,6 +1,7 @@
 // From the paths on the command line to Parquet files and tables.
 import { stat } from 'node:fs/promises'
-import type { Dataset } from '../dataset/index.ts'
+import { addAbortSignal } from 'node:stream'
+import type { Dataset, PartitionKey } from '../dataset/index.ts'
 import { open, type ParquetFile, Schema, type Source } from '../index.ts'
 import type { Context } from './context.ts'
 import { UsageError } from './errors.ts'
@@ -42,8 +43,7 @@ export function pipedInput({ stdin }: Context): ReturnType<Context['stdin']> {
 
 /** A footer comes last, so Parquet from a pipe is held whole. */
 async function readPipe(context: Context): Promise<Uint8Array> {
-  const chunks = await pipedInput(context).toArray({ signal: context.access.signal })
-  return Buffer.concat(chunks)
+  return Buffer.concat(await addAbortSignal(context.access.signal, pipedInput(context)).toArray())
 }
 
 /** `paths` as sources. Standard input is read, so call this once. */
@@ -56,7 +56,7 @@ async function isOneFile(source: Source): Promise<boolean> {
   if (typeof source !== 'string' || isUrl(source)) return true
   return stat(source).then(
     found => !found.isDirectory(),
-    () => false,
+    () => !/[*?[{(]/.test(source),
   )
 }
 
@@ -80,12 +80,16 @@ export async function listFiles({ access }: Context, sources: readonly Source[])
 export type Table = ParquetFile | Dataset
 
 /** `sources` as one table. */
-export async function openTable({ access }: Context, sources: readonly Source[]): Promise<Table> {
+export async function openTable(
+  { access }: Context,
+  sources: readonly Source[],
+  partitionBy?: PartitionKey[],
+): Promise<Table> {
   const [first] = sources
   try {
     if (sources.length === 1 && (await isOneFile(first))) return await open(first, access)
     const { openDataset } = await import('../dataset/index.ts')
-    return await openDataset(sources.length === 1 ? first : sources, access)
+    return await openDataset(sources.length === 1 ? first : sources, { ...access, partitionBy })
   } catch (error) {
     const { code, location } = Object(error)
     if (code !== 'corrupt' || formatOf(location.file ?? '') === 'parquet') throw error

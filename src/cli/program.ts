@@ -12,6 +12,7 @@ const FILES = 'Parquet files, folders, globs or URLs; - is standard input'
 const THREADS = 'how many threads to use (default: all cores for large inputs)'
 
 const columns = parse.listOf(parse.columnName)
+const partitionKeys = parse.listOf(parse.partitionKey)
 
 const choice = (flags: string, description: string, choices: string[]): Option =>
   new Option(flags, description).choices(choices)
@@ -28,14 +29,15 @@ function withFilters(command: Command): Command {
     .option('--geometry <column>', 'the geometry column to use (default: the primary one)', parse.columnName)
 }
 
-function withRange(command: Command): Command {
+function withReading(command: Command): Command {
   return command
     .option('-n, --limit <rows>', 'the most rows to give', parse.count)
     .option('--offset <rows>', 'how many rows to pass over first', parse.count)
+    .option('--partition-by <keys>', 'as the folder was written, so that keys such as "day(at)" prune', partitionKeys)
 }
 
 function defineCat(command: Command): Command {
-  return withRange(withFilters(command.description('print rows').argument('<files...>', FILES)))
+  return withReading(withFilters(command.description('print rows').argument('<files...>', FILES)))
     .option(
       '--order-by <columns>',
       'sort by columns, such as "amount desc nulls first, id"',
@@ -112,7 +114,7 @@ function withWriterOptions(command: Command): Command {
     .addOption(
       new Option('--z-order-by <columns>', 'cluster by all of these at once').argParser(columns).conflicts('sortBy'),
     )
-    .option('--partition-by <keys>', 'write a folder, by keys such as "day(at),service"', parse.listOf(String))
+    .option('--partition-by <keys>', 'write a folder, by keys such as "day(at),service"', partitionKeys)
     .option('--max-file-bytes <size>', 'write a folder of files of about this size', parse.byteCount)
     .addOption(new Option('--append', 'add files to a folder that has some').conflicts('force'))
 }
@@ -154,7 +156,7 @@ const COMMANDS: Record<string, [(command: Command) => Command, () => Promise<Act
   cat: [defineCat, async () => (await import('./commands/cat.ts')).cat],
   explain: [
     command =>
-      withRange(withFilters(json(command, 'map what a query reads and skips, and say why'))).option(
+      withReading(withFilters(json(command, 'map what a query reads and skips, and say why'))).option(
         '-a, --all',
         'list every row group and file',
       ),
@@ -198,8 +200,13 @@ function createProgram(host: Host, out: Output, err: Output): Command {
   for (const [name, [define, load]] of Object.entries(COMMANDS)) {
     define(program.command(name))
       .option('-H, --http-header <header>', 'send "Name: value" to URLs; may be repeated', parse.repeated(String))
-      .action(async (paths: string[], { httpHeader, ...options }) => {
-        const access = { signal: host.signal, headers: parseHeaders(httpHeader) }
+      .option(
+        '--limits <limits>',
+        'raise limits for a file that you trust, such as pageBytes=2GB',
+        parse.listOf(parse.limit),
+      )
+      .action(async (paths: string[], { httpHeader, limits = [], ...options }) => {
+        const access = { signal: host.signal, headers: parseHeaders(httpHeader), limits: Object.fromEntries(limits) }
         const action = await load()
         await action({ stdin: host.stdin, out, err, access }, paths, options as never)
       })

@@ -1,4 +1,5 @@
 // The options that choose rows and columns, as those of a scan.
+import type { PartitionKey } from '../dataset/index.ts'
 import { parseWhere, type ScanOptions, type Schema, type Where } from '../index.ts'
 import { UsageError } from './errors.ts'
 
@@ -8,6 +9,7 @@ export interface QueryFlags {
   where?: string[]
   bbox?: number[]
   geometry?: string
+  partitionBy?: PartitionKey[]
 }
 
 function parseClause(clause: string, schema: Schema): Where {

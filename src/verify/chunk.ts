@@ -12,7 +12,15 @@ import { spareBytes } from './extent.ts'
 import { allSlots, Entries, Facts, sum, usedSlots } from './facts.ts'
 import type { Checked, Reporter } from './findings.ts'
 import { checkColumnIndex, checkPageBounds, checkPageLocation } from './page-index.ts'
-import { checkHistograms, checkRange, checkStatistics, type Leaf, showPlain } from './statistics.ts'
+import {
+  checkByteCount,
+  checkHistograms,
+  checkRange,
+  checkStatistics,
+  type Leaf,
+  showPlain,
+  slotNulls,
+} from './statistics.ts'
 
 /** What all the checks of a file share. */
 export interface Job {
@@ -140,7 +148,13 @@ export class ChunkVerifier {
     const v2 = header.type === 'DATA_PAGE_V2' ? header.dataPageHeaderV2 : undefined
     const statistics = (v2 ?? header.dataPageHeader)?.statistics
     if (statistics) checkStatistics(leaf, statistics, facts, ofHeader)
-    ofHeader.compare('num_nulls', v2?.numNulls, facts.nullCount)
+    // Arrow C++ leaves out the null and empty lists around a struct's field.
+    ofHeader.compare(
+      'num_nulls',
+      v2?.numNulls,
+      facts.nullCount,
+      v2?.numNulls === slotNulls(leaf, facts) ? 'quirk' : 'error',
+    )
     ofHeader.compare('num_rows', v2?.numRows, facts.rowCount)
     if (v2 && !startsRow) ofHeader.add('error', 'a version 2 page begins inside a row')
     if (this.#offsetIndex) checkPageLocation(leaf, this.#offsetIndex, page, report.at({ subject: 'offset index' }))
@@ -153,9 +167,7 @@ export class ChunkVerifier {
     if (statistics) checkStatistics(leaf, statistics, facts, report)
     this.#job.checked.statistics += Number(statistics !== undefined)
     checkHistograms([sizes.repetitionLevelHistogram, sizes.definitionLevelHistogram], facts, report)
-    if (leaf.column.physicalType === 'BYTE_ARRAY') {
-      report.compare('unencoded_byte_array_data_bytes', sizes.unencodedByteArrayDataBytes, facts.byteCount)
-    }
+    checkByteCount(leaf, sizes.unencodedByteArrayDataBytes, facts, report)
     checkRange(leaf.column.type, facts, report.at({ subject: 'data' }))
   }
 

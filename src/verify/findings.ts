@@ -64,7 +64,7 @@ export class Reporter {
 
   /** `detail` holds what differs between repeats, such as values. Numbers in `message` may differ too. */
   add(severity: Finding['severity'], message: string, detail = ''): void {
-    const kind = JSON.stringify([this.#place.subject, this.#place.column, message.replace(/\d+/g, '')])
+    const kind = JSON.stringify([severity, this.#place.subject, this.#place.column, message.replace(/\d+/g, '')])
     const known = this.#kinds.get(kind)
     if (known) known.count++
     else this.#kinds.set(kind, { severity, ...this.#place, message: message + detail, count: 1 })

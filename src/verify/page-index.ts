@@ -5,7 +5,7 @@ import { compareSortKeys, type SortKey } from '../column/sort-key.ts'
 import { isFloat } from '../schema/types.ts'
 import type { Facts } from './facts.ts'
 import type { Reporter } from './findings.ts'
-import { boundKey, checkBound, checkHistograms, checkNullCount, type Leaf } from './statistics.ts'
+import { boundKey, checkBound, checkByteCount, checkHistograms, checkNullCount, type Leaf } from './statistics.ts'
 
 /** A data page, as it was found. */
 export interface FoundPage {
@@ -25,8 +25,7 @@ export function checkPageLocation(leaf: Leaf, index: OffsetIndex, page: FoundPag
   report.compare('compressed_page_size', location?.compressedPageSize, range.end - range.start)
   report.compare('first_row_index', location?.firstRowIndex, page.firstRow)
   if (!page.startsRow) report.add('error', 'a page begins inside a row')
-  if (leaf.column.physicalType !== 'BYTE_ARRAY') return
-  report.compare('unencoded_byte_array_data_bytes', index.unencodedByteArrayDataBytes?.[number], facts.byteCount)
+  checkByteCount(leaf, index.unencodedByteArrayDataBytes?.[number], facts, report)
 }
 
 /** Checks a page's entry. */

@@ -84,9 +84,18 @@ export function checkBound(leaf: Leaf, bound: Bound, facts: Facts, report: Repor
   }
 }
 
+/** The nulls in a leaf's own slots, without the null and empty lists around it. */
+export const slotNulls = (leaf: Leaf, facts: Facts): number => sum(facts.definitionHistogram.slice(leaf.slotLevel, -1))
+
+/** The length of the values is only a hint for sizing buffers. Arrow C++ undercounts it in DELTA_BYTE_ARRAY. */
+export function checkByteCount({ column }: Leaf, stated: number | undefined, facts: Facts, report: Reporter): void {
+  if (column.physicalType !== 'BYTE_ARRAY') return
+  report.compare('unencoded_byte_array_data_bytes', stated, facts.byteCount, 'quirk')
+}
+
 /** Inside a list, writers differ on whether a null or empty list counts as a null, and the specification is silent. */
 export function checkNullCount(leaf: Leaf, name: string, stated: number | undefined, facts: Facts, report: Reporter) {
-  if (stated !== sum(facts.definitionHistogram.slice(leaf.slotLevel, -1))) report.compare(name, stated, facts.nullCount)
+  if (stated !== slotNulls(leaf, facts)) report.compare(name, stated, facts.nullCount)
 }
 
 /** Checks the statistics of a chunk or page. */

@@ -1,7 +1,4 @@
 // Decodes a whole file, and holds all that it says of itself against its data.
-import { toValues } from '../column/values/index.ts'
-import type { Vector } from '../column/vector.ts'
-import { locate } from '../error.ts'
 import { MAGIC } from '../format/footer.ts'
 import type { Source } from '../io/source.ts'
 import { nextTurn } from '../io/turn.node.ts'
@@ -9,12 +6,12 @@ import { type ReadFooterOptions, readFooter } from '../low-level/file.ts'
 import type { ChunkLayout } from '../low-level/layout.ts'
 import { open, type ParquetFile } from '../scan/file.ts'
 import type { SchemaNode } from '../schema/tree.ts'
-import { geospatialOf } from '../schema/types.ts'
 import { ChunkVerifier, type Job } from './chunk.ts'
 import { sum } from './facts.ts'
 import { type Checked, type Finding, Reporter } from './findings.ts'
 import { SortOrderVerifier } from './sort-order.ts'
 import { type Leaf, leafOf } from './statistics.ts'
+import { checkValues } from './values.ts'
 
 /** How a file is verified. */
 export interface VerifyOptions extends ReadFooterOptions {
@@ -68,18 +65,6 @@ function checkSizes({ file }: Job, rowGroup: number, chunks: ChunkLayout[], repo
   }
 }
 
-/** Parses the Variants and geometries in `vector`, which a scan leaves as bytes. */
-function parseValues(vector: Vector, name: string): void {
-  try {
-    if (vector.type.kind === 'variant' || geospatialOf(vector.type)) {
-      toValues(vector, { geometry: 'geojson', timestamp: 'exact' })
-    } else if (vector.kind === 'list') parseValues(vector.child, name)
-    else if (vector.kind === 'struct') for (const child of vector.children) parseValues(child, name)
-  } catch (error) {
-    throw locate(error, { column: name })
-  }
-}
-
 /** Reads a row group as a scan does, which checks what no chunk shows alone: nesting, text and the order of rows. */
 async function checkRows(job: Job, table: ParquetFile, rowGroup: number, report: Reporter): Promise<void> {
   const { firstRow: offset, rowCount: limit } = table.rowGroups[rowGroup]
@@ -87,7 +72,8 @@ async function checkRows(job: Job, table: ParquetFile, rowGroup: number, report:
   const order = new SortOrderVerifier(job.file.nodes, sortingColumns, report.at({ subject: 'sort order' }))
   for await (const batch of table.scan({ offset, limit, prune: false, signal: job.signal }).batches()) {
     order.add(batch)
-    for (const [i, vector] of batch.columns.entries()) parseValues(vector, batch.names[i])
+    for (const [i, vector] of batch.columns.entries())
+      await checkValues(job, job.file.nodes[i], vector, rowGroup, report)
   }
   job.checked.rows += limit
   job.checked.rowGroups++
@@ -128,6 +114,10 @@ export async function verify(source: Source, { onProgress, ...options }: VerifyO
   const job = { file, checked, onProgress, limits: options.limits, signal: options.signal }
   await checkFooter(job, report)
   const table = await report.attempt(() => open(source, options))
+  if (table?.metadata.has('geo')) {
+    const { geoParquetProblems } = await import('../geo/index.ts')
+    for (const problem of geoParquetProblems(table)) report.add('quirk', `in the geo metadata, ${problem}`)
+  }
   const leaves = leavesOf(job, file.nodes)
   for (const rowGroup of file.footer.rowGroups.keys()) {
     const ofRowGroup = report.at({ rowGroup })

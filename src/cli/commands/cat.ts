@@ -62,13 +62,13 @@ function sorted(table: Table, { offset, limit, ...options }: ScanOptions, orderB
 export async function cat(context: Context, paths: string[], flags: CatFlags): Promise<void> {
   const { out, access } = context
   const { orderBy, offset, limit, format = out.isTerminal ? 'table' : 'jsonl' } = flags
-  const table = await openTable(context, await sourcesOf(context, paths))
+  const table = await openTable(context, await sourcesOf(context, paths), flags.partitionBy)
   const geometry = format === 'table' ? 'geojson' : 'stored'
   const values: ValueOptions = { timestamp: 'exact', geometry, ...Object.fromEntries(flags.values ?? []) }
   const query = await queryOf(table.schema, flags)
   // Rows that are printed as they come wait on the printing, and the first should not wait for threads to start.
   const isMostlyDecoding = orderBy !== undefined || query.where !== undefined
-  const threads = flags.threads ?? threadsFor(isMostlyDecoding ? valueCountOf(table, query.columns) : 0)
+  const threads = flags.threads ?? threadsFor('read', isMostlyDecoding ? valueCountOf(table, query.columns) : 0)
   const options = { ...query, offset, limit, values, threads, signal: access.signal }
   if (flags.count) return out.write(`${await table.scan(options).count()}\n`)
   const source = orderBy ? sorted(table, options, orderBy) : table.scan(options)

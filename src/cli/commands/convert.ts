@@ -1,7 +1,5 @@
 import { stat } from 'node:fs/promises'
-import type { PartitionKey } from '../../dataset/index.ts'
 import { type BatchSource, type ScanOptions, type WriteSummary, write } from '../../index.ts'
-import { columnName } from '../arguments.ts'
 import type { Context } from '../context.ts'
 import { type ConvertFlags, groupFlags } from '../convert/flags.ts'
 import { areAlike, merge } from '../convert/merge.ts'
@@ -64,14 +62,19 @@ class Conversion {
         ),
       ),
     )
-    const threads = this.#flags.threads ?? threadsFor(sizes.reduce((sum, each) => sum + each) / BYTES_PER_VALUE)
+    const threads =
+      this.#flags.threads ?? threadsFor('write', sizes.reduce((sum, each) => sum + each) / BYTES_PER_VALUE)
     return this.#write(await readText(this.#context, inputs, format, this.#groups, this.#bar), threads)
   }
 
   async #fromParquet(): Promise<Outcome> {
     const [context, flags, { encoding, query }] = [this.#context, this.#flags, this.#groups]
     const sources = await sourcesOf(context, this.#paths.inputs)
-    const table = await openTable(context, sources)
+    const table = await openTable(
+      context,
+      sources,
+      flags.partitionBy?.filter(key => typeof key !== 'string'),
+    )
     const changesNothing = !this.#paths.isFolder && Object.keys({ ...encoding, ...query }).length === 0
     const files = changesNothing ? await listFiles(context, sources) : []
     if (changesNothing && (await areAlike(context, files, table))) {
@@ -81,24 +84,20 @@ class Conversion {
         ', copied without decoding',
       )
     }
-    const threads = flags.threads ?? threadsFor(valueCountOf(table, query.select))
+    const threads = flags.threads ?? threadsFor('write', valueCountOf(table, query.select))
     const onProgress: ScanOptions['onProgress'] = ({ rowsPassed, rowCount }) =>
       this.#bar.update('Converting', { share: rowsPassed / (rowCount || 1) })
-    const options = { ...(await queryOf(table.schema, query)), onProgress, signal: context.access.signal }
+    const options = { ...(await queryOf(table.schema, query)), threads, onProgress, signal: context.access.signal }
     return this.#write(table.scan(options), threads)
   }
 
   async #write(data: BatchSource, threads: number): Promise<Outcome> {
-    const { force, append, partitionBy = [], maxFileBytes } = this.#flags
+    const { force, append, partitionBy, maxFileBytes } = this.#flags
     const options = { ...this.#groups.encoding, ...this.#shared, threads }
     if (!this.#paths.isFolder) return inRowGroups(await write(this.#sink, data, { ...options, exclusive: !force }))
-    const { writeDataset, ...transforms } = await import('../../dataset/index.ts')
-    const keys = partitionBy.map((key): PartitionKey => {
-      const [, period, column] = /^(year|month|day|hour)\s*\((.+)\)$/is.exec(key) ?? []
-      return period ? transforms[period.toLowerCase() as 'day'](columnName(column.trim())) : columnName(key)
-    })
+    const { writeDataset } = await import('../../dataset/index.ts')
     const mode = append ? 'append' : force ? 'overwrite' : 'create'
-    const summary = await writeDataset(this.#paths.output, data, { ...options, partitionBy: keys, maxFileBytes, mode })
+    const summary = await writeDataset(this.#paths.output, data, { ...options, partitionBy, maxFileBytes, mode })
     return { ...summary, parts: counted(summary.files.length, 'file') }
   }
 }

@@ -16,7 +16,7 @@ interface ExplainFlags extends QueryFlags {
 export async function explain(context: Context, paths: string[], flags: ExplainFlags): Promise<void> {
   const { out, access } = context
   const { offset, limit, all = false } = flags
-  const table = await openTable(context, await sourcesOf(context, paths))
+  const table = await openTable(context, await sourcesOf(context, paths), flags.partitionBy)
   const query = await queryOf(table.schema, flags)
   const explanation = await table.scan({ ...query, offset, limit, signal: access.signal }).explain()
   await out.lines(flags.json ? [escapeJson(toJson(explanation, 2))] : new PlanMap(out, all).lines(explanation))

@@ -1,6 +1,7 @@
 import { toJson } from '../../index.ts'
 import { type Checked, type Finding, type Verification, verify as verifyFile } from '../../low-level.ts'
 import type { Context } from '../context.ts'
+import { describeError } from '../errors.ts'
 import { listFiles, sourcesOf } from '../inputs.ts'
 import { counted, number } from '../terminal/amounts.ts'
 import { escapeControls, escapeJson, quoted } from '../terminal/escape.ts'
@@ -29,7 +30,7 @@ function findingLine(out: Output, { severity, subject, message, column, rowGroup
     count > 1 && `and ${number(count - 1)} more`,
   ].filter(Boolean)
   const where = place.length > 0 ? out.paint('dim', ` (${place.join(', ')})`) : ''
-  return `  ${out.paint(STYLES[severity], severity)} ${subject}: ${escapeControls(message)}${where}`
+  return `  ${out.paint(STYLES[severity], severity)} ${subject}: ${describeError(message, true)}${where}`
 }
 
 function verdictOf(out: Output, findings: Finding[]): string {

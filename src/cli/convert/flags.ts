@@ -54,7 +54,6 @@ export interface ConvertFlags extends EncodingFlags, TextFlags, CsvFlags, QueryF
   threads?: number
   from?: InputFormat
   metadata?: [string, string][]
-  partitionBy?: string[]
   maxFileBytes?: number
 }
 

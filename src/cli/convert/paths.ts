@@ -1,10 +1,11 @@
 // Which paths are inputs and which is the output, and whether that may be written.
 import { once } from 'node:events'
+import { openAsBlob } from 'node:fs'
 import { lstat, realpath, stat } from 'node:fs/promises'
-import { basename, dirname } from 'node:path'
+import { basename, dirname, extname } from 'node:path'
 import type { Context } from '../context.ts'
 import { UsageError } from '../errors.ts'
-import { formatOf, type InputFormat, isUrl, listFiles, nameOf, openTable, pipedInput } from '../inputs.ts'
+import { formatOf, type InputFormat, isUrl, listFiles, nameOf, openTable, pipedInput, type Table } from '../inputs.ts'
 import { quoted } from '../terminal/escape.ts'
 import type { ConvertFlags } from './flags.ts'
 
@@ -61,17 +62,31 @@ export async function resolvePaths(context: Context, paths: string[], flags: Con
   return { inputs, output, isFolder, format: flags.from ?? (await formatOfAll(context, inputs)) }
 }
 
+const beginsAsParquet = async (path: string): Promise<boolean> =>
+  (await (await openAsBlob(path)).slice(0, 3).text()) === 'PAR'
+
+/** Whether a table may have come from the same glob as the one `input`: it is numbered alike, or another program's. */
+function isSibling(input: string, output: string, old: Table | undefined): boolean {
+  const [a, b] = [input, output].map(path => basename(path).replace(/\d+/g, '0'))
+  const isOurs = old !== undefined && 'createdBy' in old && old.createdBy?.startsWith('parquetry ')
+  return dirname(input) === dirname(output) && (a === b || !isOurs)
+}
+
 /**
- * Whether the output may be the last of the inputs, as after `convert *.parquet --force`. It is then a table with their
- * columns, beside several others or numbered like one, unless it has just their rows, as it has after an earlier run.
+ * Whether an existing output may be the last of the inputs, as after `convert *.parquet --force`. One with just as many
+ * rows as they have is taken for the result of an earlier run.
  */
-async function mayBeInput(context: Context, { inputs, output, format }: Paths): Promise<boolean> {
-  const pattern = (path: string): string => `${dirname(path)}/${basename(path).replace(/\d+/g, '0')}`
-  if (inputs.includes('-') || (inputs.length === 1 && pattern(inputs[0]) !== pattern(output))) return false
+async function mayBeInput(context: Context, { inputs, output, format, isFolder }: Paths): Promise<boolean> {
+  const [first, found] = await Promise.all([inputs[0], output].map(path => ifPresent(stat(path))))
+  if (!first || !found || first.isDirectory() !== found.isDirectory() || inputs.includes('-')) return false
+  const isParquet = isFolder || (found.isFile() && (await beginsAsParquet(output)))
+  // Text whose format only --from tells may have any name.
+  if (format !== 'parquet') return !isParquet && found.size > 0 && extname(output) === extname(inputs[0])
+  if (!isParquet) return false
   const old = await ifPresent(openTable(context, [output]))
-  // Text whose format only --from tells has no telling extension.
-  if (format !== 'parquet') return !old && !/\.parquet$/i.test(output)
-  return old !== undefined && old.rowCount !== (await openTable(context, inputs)).rowCount
+  if (isFolder && !old) return false
+  if (inputs.length === 1 && (isFolder || !isSibling(inputs[0], output, old))) return false
+  return old?.rowCount !== (await openTable(context, inputs)).rowCount
 }
 
 /** Refuses an output that is among several inputs: each run would add its rows again. */

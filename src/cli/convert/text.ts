@@ -60,7 +60,8 @@ export async function readText(
   const inputs: TextInput[] = paths.map(path => (path === '-' ? pipedInput(context) : path))
   const options: TextOptions = {
     ...text,
-    ...context.access,
+    signal: context.access.signal,
+    headers: context.access.headers,
     types: text.types?.map(fieldOf),
     schema: text.schema === undefined ? undefined : await readSchema(text.schema),
     onProgress: progressOf(bar, paths.length),

@@ -99,7 +99,7 @@ export class PlanMap {
       const text = `${name.padEnd(10)} ▕${filled}▏ ${percent(kept, total).padStart(6)}  ${print(kept)} of ${print(total)}`
       return total > 0 ? text : []
     })
-    const scope = files.some(file => file.skippedBy) ? ' (all but files are counted in the files that are opened)' : ''
+    const scope = files.some(file => file.skippedBy) ? ' (row groups and below: of the files that are opened)' : ''
     return [
       this.#out.paint('bold', 'Reads at most') + this.#out.paint('dim', scope),
       ...(lines.length > 0 ? lines : ['nothing']),
