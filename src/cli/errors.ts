@@ -24,6 +24,7 @@ function withFlags(text: string): string {
     .replace('set the header option to false, or to true', 'give --no-header, or --header')
     .replace("set mode to 'append' or 'overwrite'", 'give --append to add to it, or --force to replace its data')
     .replace("with mode 'overwrite'", 'with --force')
+    .replace(/; (the writer cannot go on|nothing from this call .*)/, '')
     .replace('set the quote option to false', 'give --no-quote')
     .replace(new RegExp(`the (${PLAIN_OPTION})(?: or (${PLAIN_OPTION}))? option`, 'g'), (_, ...names) =>
       names.slice(0, 2).filter(Boolean).map(flagOf).join(' or '),

@@ -1,4 +1,5 @@
 // From the paths on the command line to Parquet files and tables.
+import { createReadStream } from 'node:fs'
 import { stat } from 'node:fs/promises'
 import { addAbortSignal } from 'node:stream'
 import type { Dataset, PartitionKey } from '../dataset/index.ts'
@@ -41,15 +42,22 @@ export function pipedInput({ stdin }: Context): ReturnType<Context['stdin']> {
   return stdin()
 }
 
-/** A footer comes last, so Parquet from a pipe is held whole. */
-async function readPipe(context: Context): Promise<Uint8Array> {
-  return Buffer.concat(await addAbortSignal(context.access.signal, pipedInput(context)).toArray())
+/** Whether `path` is standard input or a named pipe, as a shell's `<(…)` makes. */
+export async function isPipe(path: string): Promise<boolean> {
+  return path === '-' || (await stat(path).catch(() => undefined))?.isFIFO() === true
 }
 
-/** `paths` as sources. Standard input is read, so call this once. */
+/** A footer comes last, so Parquet from a pipe is held whole. */
+async function sourceOf(context: Context, path: string): Promise<Source> {
+  if (!(await isPipe(path))) return path
+  const pipe = path === '-' ? pipedInput(context) : createReadStream(path)
+  return Buffer.concat(await addAbortSignal(context.access.signal, pipe).toArray())
+}
+
+/** `paths` as sources. Pipes are read, so call this once. */
 export async function sourcesOf(context: Context, paths: readonly string[]): Promise<Source[]> {
   if (paths.indexOf('-') !== paths.lastIndexOf('-')) throw new UsageError('standard input can be read only once')
-  return Promise.all(paths.map(path => (path === '-' ? readPipe(context) : path)))
+  return Promise.all(paths.map(path => sourceOf(context, path)))
 }
 
 async function isOneFile(source: Source): Promise<boolean> {

@@ -38,7 +38,9 @@ export async function merge(
     for (const { name, source } of files) {
       const file = await readFooter(source, access)
       for (const index of file.footer.rowGroups.keys()) {
-        await writer.writeRowGroup(await readRowGroup(file, index).catch(error => Promise.reject(inFile(error, name))))
+        const rowGroup = await readRowGroup(file, index).catch(error => Promise.reject(inFile(error, name)))
+        // The stored fields do not say which columns GeoParquet's metadata marks as geometries.
+        await writer.writeRowGroup({ ...rowGroup, fields: table.schema.fields })
         bar.update('Copying', { share: writer.rowCount / (table.rowCount || 1) })
       }
     }

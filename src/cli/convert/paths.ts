@@ -5,7 +5,17 @@ import { lstat, realpath, stat } from 'node:fs/promises'
 import { basename, dirname, extname } from 'node:path'
 import type { Context } from '../context.ts'
 import { UsageError } from '../errors.ts'
-import { formatOf, type InputFormat, isUrl, listFiles, nameOf, openTable, pipedInput, type Table } from '../inputs.ts'
+import {
+  formatOf,
+  type InputFormat,
+  isPipe,
+  isUrl,
+  listFiles,
+  nameOf,
+  openTable,
+  pipedInput,
+  type Table,
+} from '../inputs.ts'
 import { quoted } from '../terminal/escape.ts'
 import type { ConvertFlags } from './flags.ts'
 
@@ -36,6 +46,8 @@ async function formatOfPipe(context: Context): Promise<InputFormat> {
 async function formatOfAll(context: Context, inputs: string[]): Promise<InputFormat> {
   const [first, ...rest] = inputs.filter(path => path !== '-')
   if (first === undefined) return formatOfPipe(context)
+  if (extname(first) === '' && (await isPipe(first)))
+    throw new UsageError(`${quoted(first)} is a pipe, so give its format with --from`)
   const other = rest.find(path => formatOf(path) !== formatOf(first))
   if (other === undefined) return formatOf(first)
   throw new UsageError(
@@ -78,7 +90,8 @@ function isSibling(input: string, output: string, old: Table | undefined): boole
  */
 async function mayBeInput(context: Context, { inputs, output, format, isFolder }: Paths): Promise<boolean> {
   const [first, found] = await Promise.all([inputs[0], output].map(path => ifPresent(stat(path))))
-  if (!first || !found || first.isDirectory() !== found.isDirectory() || inputs.includes('-')) return false
+  if (!first || !found || first.isDirectory() !== found.isDirectory() || first.isFIFO() || inputs.includes('-'))
+    return false
   const isParquet = isFolder || (found.isFile() && (await beginsAsParquet(output)))
   // Text whose format only --from tells may have any name.
   if (format !== 'parquet') return !isParquet && found.size > 0 && extname(output) === extname(inputs[0])

@@ -60,7 +60,7 @@ class TableLayout {
     const hidden = this.#heading[0].slice(this.#widths?.length).map(cell => cell.text)
     const lines = [counted(rowCount, 'row')]
     if (hidden.length > 0) {
-      lines[0] += `; ${counted(hidden.length, 'more column')} (use --select, or --width 0):`
+      lines[0] += `; ${counted(hidden.length, 'more column')} (use --select, or --width 0)`
       lines.push(truncate(hidden.join(', '), width))
     }
     return lines.map(line => `${out.paint('dim', line)}\n`).join('')

@@ -9,7 +9,8 @@ const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 }
 export type Style = keyof typeof STYLES
 
 /** Whether `error` says only that the output's reader has gone, as `head` does when it has enough. */
-export const isClosedPipe = (error: unknown): boolean => Object(error).code === 'EPIPE'
+export const isClosedPipe = (error: unknown): boolean =>
+  error instanceof Error && (Object(error).code === 'EPIPE' || isClosedPipe(error.cause))
 
 /** A stream that is written no faster than it is read. */
 export class Output {
