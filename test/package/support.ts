@@ -12,7 +12,7 @@ export const ROOT = fileURLToPath(new URL('../..', import.meta.url))
 export const tool = (name: string) => join(ROOT, 'node_modules/.bin', name)
 
 /** A user's shell has none of what `npm run` and the test runner set. */
-const env = Object.fromEntries(
+export const env = Object.fromEntries(
   Object.entries({ ...process.env, NO_COLOR: '1' }).filter(
     ([name]) => !/^(npm_(package|lifecycle|config_local|command)|NODE_ENV$|VITEST)/.test(name),
   ),
