@@ -17,6 +17,7 @@ export interface Limits {
 
 const MIB = 2 ** 20
 
+/** The limits that hold unless `open` is given others. */
 export const DEFAULT_LIMITS: Limits = {
   footerBytes: 256 * MIB,
   pageBytes: 512 * MIB,

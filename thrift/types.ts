@@ -18,8 +18,11 @@ function integer(wire: number): ThriftType<number> {
   return { wire, read: reader => reader.integer(), write: (writer, value) => writer.integer(value) }
 }
 
+/** A signed 16-bit integer. */
 export const i16 = /* @__PURE__ */ integer(Wire.I16)
+/** A signed 32-bit integer. */
 export const i32 = /* @__PURE__ */ integer(Wire.I32)
+/** A signed 64-bit integer, as a number. */
 export const i64 = /* @__PURE__ */ integer(Wire.I64)
 
 /** As a list's element. As a struct's field, a boolean is part of the field's header. */
@@ -29,24 +32,28 @@ export const bool: ThriftType<boolean> = {
   write: (writer, value) => writer.byte(value ? Wire.TRUE : Wire.FALSE),
 }
 
+/** A signed byte. */
 export const i8: ThriftType<number> = {
   wire: Wire.BYTE,
   read: reader => (reader.byte() << 24) >> 24,
   write: (writer, value) => writer.byte(value),
 }
 
+/** A 64-bit float. */
 export const double: ThriftType<number> = {
   wire: Wire.DOUBLE,
   read: reader => reader.double(),
   write: (writer, value) => writer.double(value),
 }
 
+/** Bytes after their length. */
 export const binary: ThriftType<Uint8Array> = {
   wire: Wire.BINARY,
   read: reader => reader.binary(),
   write: (writer, value) => writer.binary(value),
 }
 
+/** UTF-8 text after its length. */
 export const string: ThriftType<string> = {
   wire: Wire.BINARY,
   read: reader => reader.string(),

@@ -59,7 +59,11 @@ export function drawMap(table, rowGroups) {
   })
   table.replaceChildren(
     element('caption', '', isCut ? `At most ${MOST_ROW_GROUPS} row groups and ${MOST_COLUMNS} columns are drawn.` : ''),
-    element('thead', '', row(['Row group', ...columns.slice(0, MOST_COLUMNS), ''].map(name => element('th', '', name)))),
+    element(
+      'thead',
+      '',
+      row(['Row group', ...columns.slice(0, MOST_COLUMNS), ''].map(name => element('th', '', name))),
+    ),
     element('tbody', '', ...lines),
   )
 }

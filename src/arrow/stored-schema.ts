@@ -3,9 +3,13 @@ import { MessageReader, RecordBatchStreamWriter, type Schema } from 'apache-arro
 import { fromBase64, toBase64, viewOf } from '../bytes.ts'
 import type { Metadata } from '../format/metadata.ts'
 
+/** The key of a file's metadata that holds its Arrow schema. */
 export const SCHEMA_KEY = 'ARROW:schema'
+/** The key of an Arrow field's metadata that holds its field id. */
 export const FIELD_ID_KEY = 'PARQUET:field_id'
+/** The key of an Arrow field's metadata that names its extension type. */
 export const EXTENSION_KEY = 'ARROW:extension:name'
+/** The key that holds that type's parameters. */
 export const EXTENSION_METADATA_KEY = 'ARROW:extension:metadata'
 
 /** The Arrow extension type that stands for each of our kinds that Arrow lacks. */

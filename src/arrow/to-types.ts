@@ -7,6 +7,7 @@ import { EXTENSION_KEY, EXTENSION_METADATA_KEY, EXTENSIONS, FIELD_ID_KEY } from 
 
 const { DataType: Is } = arrow
 
+/** Arrow's name for each time unit. */
 export const ARROW_UNITS = {
   ms: arrow.TimeUnit.MILLISECOND,
   us: arrow.TimeUnit.MICROSECOND,

@@ -1,7 +1,9 @@
 // Dates and times as ISO 8601 text, in the proleptic Gregorian calendar, far beyond the range of `Date`.
 import type { TimeUnit } from '../schema/types.ts'
 
+/** Parquet's days have no leap seconds. */
 export const MILLISECONDS_PER_DAY = 86_400_000
+/** A bigint, as the instants that it divides are. */
 export const NANOSECONDS_PER_DAY = 86_400_000_000_000n
 
 /** How many digits of a second each unit has. */

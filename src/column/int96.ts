@@ -1,6 +1,7 @@
 // INT96: nanoseconds of the day in eight bytes, then the Julian day in four, both signed and little-endian.
 import { NANOSECONDS_PER_DAY } from './calendar.ts'
 
+/** The Julian day number of 1970-01-01. */
 export const JULIAN_DAY_OF_EPOCH = 2_440_588
 
 /** Spark counts from the Julian epoch in 64-bit microseconds, which wrap after about the year 287,500. */

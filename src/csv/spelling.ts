@@ -6,6 +6,7 @@ import { notFiniteOf } from './numbers.ts'
 
 /** Anything that no other spelling describes. */
 export const TEXT = 1 << 0
+/** `true` or `false`, in any case. */
 export const BOOLEAN = 1 << 1
 /** An integer that a double holds, as it does its neighbours. */
 export const INTEGER = 1 << 2

@@ -2,7 +2,9 @@ import { binary, type Kernels } from './generated/read.ts'
 import type { Arena, Heap } from './heap.ts'
 import { KernelModule } from './module.ts'
 
+/** The memory of the kernels that read. */
 export type ReadHeap = Heap<Kernels>
+/** One job's allocations in that memory. */
 export type ReadArena = Arena<Kernels>
 
 /** The kernels of `assembly/read.ts`. */

@@ -1,6 +1,7 @@
 // Sets of rows, as ranges that are in order and neither overlap nor touch.
 import type { Range } from '../bytes.ts'
 
+/** The total length of the ranges. */
 export const sizeOf = (ranges: readonly Range[]): number => ranges.reduce((sum, { start, end }) => sum + end - start, 0)
 
 /** Adds a range that starts no earlier than the last one does. */
@@ -11,12 +12,14 @@ export function append(ranges: Range[], { start, end }: Range): void {
   else ranges.push({ start, end })
 }
 
+/** What is in either list. */
 export function union(a: readonly Range[], b: readonly Range[]): Range[] {
   const ranges: Range[] = []
   for (const range of [...a, ...b].sort((x, y) => x.start - y.start)) append(ranges, range)
   return ranges
 }
 
+/** What is in both lists. */
 export function intersection(a: readonly Range[], b: readonly Range[]): Range[] {
   const ranges: Range[] = []
   for (let i = 0, j = 0; i < a.length && j < b.length; a[i].end < b[j].end ? i++ : j++) {

@@ -7,6 +7,7 @@ export const JOB_CREDIT = 24 * 2 ** 20
 /** An error, as far as it survives cloning. */
 export type SentError = { code: ErrorCode; reason: string; location: ErrorLocation; cause?: Error } | { other: Error }
 
+/** A message to a worker, about the job `id`. */
 export type ToWorker = { id: number } & (
   | { kind: 'start'; name: JobName; input: unknown }
   | { kind: 'taken'; weight: number }
@@ -15,6 +16,7 @@ export type ToWorker = { id: number } & (
   | { kind: 'readFailed'; readId: number; error: SentError }
 )
 
+/** A message from a worker, about the job `id`. */
 export type FromWorker = { id: number } & (
   | { kind: 'ready' }
   | { kind: 'item'; item: unknown; weight: number }
@@ -23,6 +25,7 @@ export type FromWorker = { id: number } & (
   | { kind: 'read'; readId: number; offset: number; length: number }
 )
 
+/** The kinds of job that a worker runs. */
 export type JobName = 'scan' | 'encode'
 
 /** One end of the line between two threads. */
@@ -48,12 +51,14 @@ export interface JobContext {
 
 const plainError = (error: unknown): Error => new Error(error instanceof Error ? error.message : String(error))
 
+/** An error as data that can cross threads. */
 export function sendError(error: unknown): SentError {
   if (!(error instanceof ParquetError)) return { other: plainError(error) }
   const { code, reason, location, cause } = error
   return { code, reason, location, cause: cause === undefined ? undefined : plainError(cause) }
 }
 
+/** The error that `sendError` was given. */
 export function receiveError(sent: SentError): Error {
   return 'other' in sent
     ? sent.other

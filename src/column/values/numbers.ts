@@ -80,6 +80,7 @@ function createFormatter(scale: number): (unscaled: number) => string {
   }
 }
 
+/** Decimals as exact text, or as numbers if asked. */
 export function decimalValues(vector: PrimitiveVector, start: number, end: number, options: ValueOptions): unknown[] {
   const type = vector.type as DecimalType
   const { scale } = type

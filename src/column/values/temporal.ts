@@ -22,6 +22,7 @@ function toDate(vector: PrimitiveVector, slot: number, milliseconds: number): Da
   return new Date(milliseconds)
 }
 
+/** Dates as ISO 8601 text, or as `Date`s if asked. */
 export function dateValues(vector: PrimitiveVector, start: number, end: number, options: ValueOptions): unknown[] {
   const days = vector.values as Int32Array
   const values = new Array(end - start)
@@ -33,6 +34,7 @@ export function dateValues(vector: PrimitiveVector, start: number, end: number, 
   return values
 }
 
+/** Times of day as text, with the digits of their unit. */
 export function timeValues({ values, type }: PrimitiveVector, start: number, end: number): unknown[] {
   const digits = UNIT_DIGITS[(type as TemporalType).unit]
   return Array.from({ length: end - start }, (_, i) => formatTime(Number(values[start + i]), digits))
@@ -42,6 +44,7 @@ function asDates(vector: PrimitiveVector, start: number, timestamps: Timestamp[]
   return timestamps.map((timestamp, i) => toDate(vector, start + i, timestamp.getTime()))
 }
 
+/** Timestamps as `Date`s or `Timestamp`s, by their type and the options. */
 export function timestampValues(vector: PrimitiveVector, start: number, end: number, options: ValueOptions): unknown[] {
   const { unit, utc } = vector.type as TemporalType
   const words = wordsOf(vector.values)
@@ -71,6 +74,7 @@ export function timestampValues(vector: PrimitiveVector, start: number, end: num
   return options.timestamp === 'date' ? asDates(vector, start, values) : values
 }
 
+/** INT96 instants as `Timestamp`s, or as `Date`s if asked. */
 export function int96Values(vector: PrimitiveVector, start: number, end: number, options: ValueOptions): unknown[] {
   const view = viewOf(vector.values)
   const values = new Array(end - start)

@@ -31,6 +31,7 @@ export interface NullTest {
 /** A test that one column's values or levels decide. */
 export type ColumnTest = ValuesTest | NullTest
 
+/** A leaf of a filter. */
 export type Test = ColumnTest | CustomTest
 
 /** The columns that the exact filter reads for `test`. */

@@ -10,6 +10,7 @@ export interface Junction<Test> {
 /** `true` if every row matches, `false` if none does, or else the tests that are left to decide. */
 export type Logic<Test> = boolean | Junction<Test> | Test
 
+/** Whether this is an AND or an OR, and not a test or a constant. */
 export function isJunction<Test extends { kind: string }>(logic: Logic<Test>): logic is Junction<Test> {
   return typeof logic !== 'boolean' && (logic.kind === 'and' || logic.kind === 'or')
 }

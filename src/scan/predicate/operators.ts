@@ -8,6 +8,7 @@ import { clamp, complement, distinct, fromIntervals, intersect, NOTHING, unite, 
 /** The operators that compare a column with literals. Only `in` has more than one. */
 export const COMPARISONS = ['eq', 'ne', 'lt', 'lte', 'gt', 'gte', 'in', 'startsWith'] as const
 
+/** One operator with its operand. */
 export interface Comparison {
   operator: (typeof COMPARISONS)[number]
   literals: Literal[]

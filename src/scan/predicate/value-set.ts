@@ -9,6 +9,7 @@ export interface ValueSet {
   points?: Key[]
 }
 
+/** The empty set. */
 export const NOTHING: ValueSet = { startsInside: false, edges: [], points: [] }
 
 /** The union of intervals, each from its first key up to but not including its second. */
@@ -23,6 +24,7 @@ export function fromIntervals(intervals: [Key, Key][]): ValueSet {
   return { startsInside: false, edges }
 }
 
+/** The values that are not in the set. */
 export const complement = ({ startsInside, edges }: ValueSet): ValueSet => ({ startsInside: !startsInside, edges })
 
 /** How many of `keys`, which ascend, are not above `key`. */
@@ -59,6 +61,7 @@ export function distinct(keys: Key[]): Key[] {
 
 const isInsideAfter = (set: ValueSet, edgeCount: number): boolean => set.startsInside !== (edgeCount % 2 === 1)
 
+/** Whether the value with this key is in the set. */
 export const contains = (set: ValueSet, key: Key): boolean => isInsideAfter(set, edgesPassed(set, key))
 
 /** True if the set has all keys from `min` to `max`, false if it has none, else undefined. An absent end is open. */
