@@ -1,5 +1,5 @@
 // Builds each entry point of package.json for Node and for browsers.
-// Node loads a few files much faster than a hundred, so it gets bundles. For browsers only the reader is one file, and the
+// Node loads a few files much faster than a hundred, so it gets bundles. For browsers the reader is three files, and the
 // rest a file for each module, so that the user's own bundler can leave out all that the user does not import.
 import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { basename, isAbsolute, join, relative } from 'node:path'
@@ -41,15 +41,34 @@ async function workerScript() {
   return output[0].code
 }
 
-/** A group of modules takes in all that they import, unless a group of higher priority has that. */
-const READ = { name: 'read', test: /src[\\/]scan[\\/]file\.ts$/, priority: 2 }
-const MAIN = { name: 'main', test: /src[\\/]index\.ts$/, priority: 2 }
-const WRITE = { name: 'write', test: /src[\\/]write[\\/]write\.ts$/, priority: 1 }
+/** Each group of modules takes in all that its first one imports, unless an earlier group has that. */
+function groups(firstModules) {
+  return Object.entries(firstModules).map(([name, paths], index, { length }) => ({
+    name,
+    test: id => paths.includes(relative('src', id).replaceAll('\\', '/')),
+    priority: length - index,
+  }))
+}
+
+const SCAN = 'scan/run/read-table.ts'
+const FILTER = 'scan/run/file-filter.ts'
+const NODE_GROUPS = groups({ main: ['index.ts', SCAN], filter: [FILTER], write: ['write/write.ts'] })
+const BROWSER_GROUPS = groups({ open: ['scan/file.ts'], scan: [SCAN], filter: [FILTER] })
 const ONE_EACH = {
   debugName: 'modules',
   name: id => relative('src', id).replace(/\.ts$/, '').replace(/\W+/g, '-'),
   test: /\.ts$/,
   includeDependenciesRecursively: false,
+}
+
+/** Node compiles a source faster if it is all ASCII. Other characters stand only in strings, patterns and comments. */
+const asciiOnly = {
+  name: 'ascii-only',
+  generateBundle(_, files) {
+    for (const file of Object.values(files)) {
+      file.code = file.code.replace(/[^\0-\x7f]/g, unit => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
+    }
+  },
 }
 
 async function bundle(platform, outputs, groups, options) {
@@ -60,14 +79,15 @@ async function bundle(platform, outputs, groups, options) {
     platform,
     external: isPackage,
     preserveEntrySignatures: 'allow-extension',
+    checks: { ineffectiveDynamicImport: false },
     output: { dir, chunkFileNames: 'chunks/[name]-[hash].js', comments: { jsdoc: false }, codeSplitting: { groups } },
     ...options,
   })
 }
 
 const nodeOutputs = [...exported('node'), 'worker.js', ...Object.values(manifest.bin ?? {})]
-await bundle('node', nodeOutputs, [MAIN, WRITE], { transform: transform('') })
-await bundle('browser', exported('default'), [READ, ONE_EACH], {
+await bundle('node', nodeOutputs, NODE_GROUPS, { plugins: [asciiOnly], transform: transform('') })
+await bundle('browser', exported('default'), [...BROWSER_GROUPS, ONE_EACH], {
   plugins: [browserHost],
   transform: transform(await workerScript()),
 })

@@ -3,7 +3,6 @@ import { type ReadHeap, readKernels } from '../kernels/read.ts'
 import { checkInteger } from '../options.ts'
 import type { Decoder } from './decoder.ts'
 import { decodeLz4Frame, firstOf, hadoopFramed } from './framing.ts'
-import { loadBrotli, loadGzip } from './library-decompressors.node.ts'
 
 /**
  * Decompresses from one buffer of a heap into another, each followed by slack. Never allocates in the heap.
@@ -61,9 +60,10 @@ function create(codec: string): Decompress | Promise<Decompress> {
     case 'LZO':
       return exact(codec, firstOf(hadoopFramed(lzo), lzo))
     case 'GZIP':
-      return loadGzip().then(decode => exact(codec, decode))
     case 'BROTLI':
-      return loadBrotli().then(decode => exact(codec, decode))
+      return import('./library-decompressors.node.ts').then(async ({ loadGzip, loadBrotli }) => {
+        return exact(codec, await (codec === 'GZIP' ? loadGzip() : loadBrotli()))
+      })
     default:
       throw unsupported(`the compression codec ${show(codec)} is not supported`)
   }

@@ -15,8 +15,6 @@ import { selectColumns } from './columns.ts'
 import type { Explanation } from './explain/explanation.ts'
 import { collect, flatten, rowArraysOf } from './rows.ts'
 import type { Criteria, Query, Quota, RunStats } from './run/query.ts'
-import { readTable } from './run/read-table.ts'
-import { NO_FILTER } from './run/row-plan.ts'
 import type { Table } from './table.ts'
 
 /** What to read, and how. */
@@ -178,7 +176,7 @@ export class Scan<Result = Row> implements BatchSource, AsyncIterable<Result> {
 
   async #read(query: Query): Promise<AsyncGenerator<Batch | undefined>> {
     const { threads = 1 } = this.#options
-    if (threads === 1) return readTable(this.#table, query, this.#quota())
+    if (threads === 1) return (await import('./run/read-table.ts')).readTable(this.#table, query, this.#quota())
     const { readInThreads } = await import('../threads/scan.ts')
     return readInThreads(this.#table, query, this.#quota(), this.#description, threads)
   }
@@ -196,7 +194,7 @@ export class Scan<Result = Row> implements BatchSource, AsyncIterable<Result> {
     }
     return {
       fields: this.schema.fields,
-      ...(this.#criteria ?? { condition: true, filterOf: () => NO_FILTER }),
+      ...(this.#criteria ?? { condition: true }),
       prunes: prune,
       isCount: false,
       checksText: values?.string !== 'bytes',

@@ -6,7 +6,7 @@ import type { Column } from '../../schema/tree.ts'
 import { RowGroupReader } from '../row-group.ts'
 import type { StoredFile } from '../stored-file.ts'
 import type { Query, Slice } from './query.ts'
-import type { FileFilter, RowPlan } from './row-plan.ts'
+import { type FileFilter, NO_FILTER, type RowPlan } from './row-plan.ts'
 
 /** How many row groups may have their indexes and Bloom filters in flight. */
 const PLANS_AHEAD = 32
@@ -39,7 +39,7 @@ export class Planner {
     this.fetcher = new Fetcher(file.source, this.#controller.signal, query.stats)
     this.projection = new Projection(query.fields, file.bindings)
     this.columns = this.projection.leaves.map(leaf => leaf.column)
-    this.filter = query.filterOf(file)
+    this.filter = query.filterOf?.(file) ?? NO_FILTER
     query.signal?.addEventListener('abort', this.#onAbort)
   }
 

@@ -19,7 +19,8 @@ export interface RunStats extends Traffic {
 /** A scan's `where`, checked against its schema. */
 export interface Criteria {
   condition: Condition
-  filterOf(file: StoredFile): FileFilter
+  /** Absent without a `where`. */
+  filterOf?(file: StoredFile): FileFilter
 }
 
 /** One run of a scan, as each of its files sees it. */
