@@ -12,5 +12,7 @@ export interface BatchSource {
   readonly changes?: { columns: boolean; rows: boolean }
   /** Whether each batch is good only until the next is asked for. */
   readonly reusesBuffers?: boolean
+  /** The paths and URLs of the dataset that the rows come from, so that an overwrite can tell what it has read. */
+  readonly locations?: readonly string[]
   batches(): AsyncIterable<Batch>
 }

@@ -36,6 +36,10 @@ export class DatasetTable implements Table {
     this.#opener = opener
   }
 
+  get locations(): string[] {
+    return this.members.flatMap(({ entry: { source } }) => (typeof source === 'string' ? source : []))
+  }
+
   async *parts(query: Query, stopsEarly: boolean, skip = 0): AsyncGenerator<OpenPart | SettledPart> {
     const settled = query.prunes ? this.#settle(query, skip) : []
     const unsettled = this.members.filter((_, i) => !settled[i]).map(({ entry }) => entry)

@@ -124,6 +124,11 @@ export class Scan<Result = Row> implements BatchSource, AsyncIterable<Result> {
     return this.#options.values ?? {}
   }
 
+  /** The paths and URLs of a dataset's files. */
+  get locations(): readonly string[] | undefined {
+    return this.#table.locations
+  }
+
   /** Whether each of `batches()` is good only until the next is asked for. */
   get reusesBuffers(): boolean {
     return this.#options.reuseBuffers ?? false

@@ -26,6 +26,8 @@ export interface Table {
   readonly limits: Limits
   /** If it is known without opening anything more. */
   readonly rowCount: number | undefined
+  /** The paths and URLs of a dataset's files. */
+  readonly locations?: readonly string[]
   /** Whether `schema` differs from the columns that `metadata` describes. */
   readonly isReshaped?: boolean
   /**

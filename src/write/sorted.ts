@@ -70,6 +70,11 @@ export class Sorted<Result = Row> implements BatchSource, AsyncIterable<Result> 
     return this.#source?.metadata
   }
 
+  /** The paths and URLs of the input's files, if it is a dataset. */
+  get locations(): readonly string[] | undefined {
+    return this.#source?.locations
+  }
+
   /** How the result differs from the input, once `schema` has resolved. */
   get changes(): { columns: boolean; rows: boolean } {
     return { columns: this.#changesColumns || (this.#source?.changes?.columns ?? false), rows: true }

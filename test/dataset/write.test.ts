@@ -206,6 +206,15 @@ describe('files', () => {
     expect(await readRows(folder, { partitionBy })).toEqual(rows.toSorted((a, b) => a.k - b.k))
   })
 
+  test('compacting refuses to remove a file that was appended after the dataset was opened', async () => {
+    const folder = newFolder()
+    await writeDataset(folder, [{ id: 1 }])
+    const scan = (await openDataset(folder)).scan()
+    await writeDataset(folder, [{ id: 2 }], { mode: 'append' })
+    await expect(writeDataset(folder, scan, { mode: 'overwrite' })).rejects.toMatchObject({ code: 'changed' })
+    expect(await readRows(folder)).toEqual([{ id: 1 }, { id: 2 }])
+  })
+
   test('append takes types that widen, and refuses those that could not be read with the old', async () => {
     const folder = newFolder()
     const options = { partitionBy: ['k'], mode: 'append' }

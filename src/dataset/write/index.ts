@@ -83,6 +83,7 @@ async function stage(staging: Staging, data: unknown, options: WriteDatasetOptio
     const partitioner = partitionBy.length > 0 ? new Partitioner(plan.fields, partitionBy, maxPartitions) : undefined
     const schema = new Schema(plan.fields.filter(field => !keys.includes(field.name)))
     if (schema.fields.length === 0) throw usage('partitionBy names every column, and a file needs at least one')
+    if (mode === 'overwrite' && isBatchSource(data)) await staging.checkAllAreRead(data.locations ?? [])
     if (mode === 'append') await checkAppendable(staging, plan.fields, keys, all.signal)
     const inherited = isBatchSource(data) ? await metadataOf(data, schema, true) : new Map()
     const metadata = addMetadata(addMetadata(inherited, all.metadata), { [DECLARED_KEYS]: declareKeys(fields, keys) })

@@ -1,5 +1,6 @@
 // What a folder holds before a write, and whether the write may go ahead.
-import { readdir } from 'node:fs/promises'
+import { readdir, realpath } from 'node:fs/promises'
+import { basename, dirname, join } from 'node:path'
 import { ParquetError, quote } from '../../error.ts'
 import { codeOf } from '../../io/files.node.ts'
 import { listDataFiles } from '../folder.node.ts'
@@ -66,4 +67,20 @@ export async function findOldFiles(
     throw refusal(`overwrite does not remove a file that is ${place}; move it first`, `${folder}/${foreign.path}`)
   }
   return paths
+}
+
+/** Compacting must not remove what it has not read: a file that was appended since, or that a glob left out. */
+export async function checkAllAreRead(
+  root: string,
+  oldFiles: readonly string[],
+  locations: readonly string[],
+): Promise<void> {
+  const realFolders = new Map<string, string>()
+  for (const folder of new Set(locations.map(dirname)))
+    realFolders.set(folder, await realpath(folder).catch(() => folder))
+  const read = new Set(locations.map(location => join(realFolders.get(dirname(location)) ?? '', basename(location))))
+  const unread = oldFiles.filter(path => !read.has(join(root, path)))
+  if (unread.length === 0 || unread.length === oldFiles.length) return
+  const reason = 'overwrite would remove a file that the scan of this folder does not read; open the whole folder again'
+  throw new ParquetError('changed', reason, { file: join(root, unread[0]) })
 }

@@ -8,7 +8,7 @@ import { ioError } from '../../io/failure.ts'
 import { absolutePath, codeOf, withHandle } from '../../io/files.node.ts'
 import type { StagedFile } from './files.ts'
 import { PartitionFolders } from './folders.node.ts'
-import { checkEmpty, findOldFiles, type WriteMode } from './old-files.node.ts'
+import { checkAllAreRead, checkEmpty, findOldFiles, type WriteMode } from './old-files.node.ts'
 
 /** A write in progress. It ends with `commit` or `discard`. */
 export interface Staging {
@@ -16,6 +16,8 @@ export interface Staging {
   readonly oldFiles: readonly string[]
   /** The absolute path of the dataset's folder. */
   readonly root: string
+  /** Refuses to replace the folder by rows from only some of its files, which are among `locations`. */
+  checkAllAreRead(locations: readonly string[]): Promise<void>
   /** Where to write a new file. The name has no extension, since some programs' globs enter hidden folders. */
   locate(index: number): string
   /** Puts `files` into the dataset and returns their paths, or throws with the dataset as it was. */
@@ -82,6 +84,10 @@ class FolderStaging implements Staging {
     const firstMade = await mkdir(this.#hidden, { recursive: true })
     this.#base = dirname(firstMade ?? this.#hidden)
     return this
+  }
+
+  checkAllAreRead(locations: readonly string[]): Promise<void> {
+    return checkAllAreRead(this.root, this.oldFiles, locations)
   }
 
   locate(index: number): string {
