@@ -51,7 +51,7 @@ async function* featureArrays(source: BatchSource, options: FeatureOptions): Asy
   const names = fields.map(field => field.name).filter(name => !others.includes(name))
   const values: ValueOptions = { ...(options.values ?? Object(source).valueOptions), geometry: 'geojson' }
   await loadExtensions(fields)
-  for await (const rows of rowArraysOf<Row>(source.batches(), fields, values, undefined)) {
+  for await (const rows of rowArraysOf<Row>(source.batches(), fields, { values })) {
     yield rows.map(row => {
       const properties = {}
       for (const name of names) setProperty(properties, name, row[name])

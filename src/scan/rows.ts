@@ -1,5 +1,6 @@
 import { Converter } from '../column/values/index.ts'
 import type { Batch } from '../column/vector.ts'
+import { type ErrorLocation, locate } from '../error.ts'
 import type { Limits } from '../limits.ts'
 import type { ValueOptions } from '../schema/row-types.ts'
 import type { Field } from '../schema/types.ts'
@@ -7,13 +8,20 @@ import type { Field } from '../schema/types.ts'
 /** Few enough rows that they die young, when collecting them is free. */
 const ROWS_PER_ARRAY = 1024
 
+/** How rows are made. */
+export interface RowContext {
+  values: ValueOptions
+  signal?: AbortSignal
+  limits?: Limits
+  /** Where the latest batch came from. */
+  place?: ErrorLocation
+}
+
 /** The rows of `batches`, in arrays of about a thousand. */
 export async function* rowArraysOf<Result>(
   batches: AsyncIterable<Batch>,
   fields: readonly Field[],
-  values: ValueOptions,
-  signal: AbortSignal | undefined,
-  limits?: Limits,
+  { values, signal, limits, place }: RowContext,
 ): AsyncGenerator<Result[]> {
   const converter = new Converter(values, limits)
   let rowsBefore = 0
@@ -21,7 +29,11 @@ export async function* rowArraysOf<Result>(
     for (let start = 0; start < batch.rowCount; start += ROWS_PER_ARRAY) {
       signal?.throwIfAborted()
       const end = Math.min(start + ROWS_PER_ARRAY, batch.rowCount)
-      yield converter.rows(fields, batch, start, end, rowsBefore) as Result[]
+      try {
+        yield converter.rows(fields, batch, start, end, rowsBefore) as Result[]
+      } catch (error) {
+        throw locate(error, place ?? {})
+      }
     }
     rowsBefore += batch.rowCount
   }

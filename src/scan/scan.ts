@@ -141,13 +141,9 @@ export class Scan<Result = Row> implements BatchSource, AsyncIterable<Result> {
 
   /** The matching rows, in arrays of about a thousand: the fast way to rows. */
   rowBatches(): AsyncGenerator<Result[]> {
-    return rowArraysOf(
-      this.#run({ reusesBuffers: true }),
-      this.schema.fields,
-      this.valueOptions,
-      this.#options.signal,
-      this.#table.limits,
-    )
+    const place = {}
+    const context = { values: this.valueOptions, signal: this.#options.signal, limits: this.#table.limits, place }
+    return rowArraysOf(this.#run({ reusesBuffers: true, place }), this.schema.fields, context)
   }
 
   /** The matching rows, one by one. */
@@ -206,6 +202,7 @@ export class Scan<Result = Row> implements BatchSource, AsyncIterable<Result> {
       reusesBuffers: false,
       signal,
       stats: { requests: 0, bytes: 0, pages: 0, rows: 0, rowsPassed: 0 },
+      place: {},
       ...changes,
     }
   }

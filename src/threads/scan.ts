@@ -65,6 +65,7 @@ class ThreadedRun {
     try {
       for (let next = await started.next(); !next.done; next = await started.next()) {
         const { piece, shares, counted, rowsPassed } = next.value
+        this.#query.place.file = piece?.file.source.name
         if (piece) yield* piece.isLocal ? this.#readHere(piece) : zip(fields, shares)
         stats.rowsPassed = rowsPassed
         yield counted ? { kind: 'batch', rowCount: counted, names: [], columns: [] } : undefined

@@ -105,7 +105,7 @@ export class Sorted<Result = Row> implements BatchSource, AsyncIterable<Result> 
   async *rowBatches(): AsyncGenerator<Result[]> {
     const { values = Object(this.#source).valueOptions ?? {}, signal } = this.#options
     const { fields } = await abortable(this.schema, signal)
-    yield* rowArraysOf<Result>(this.batches(), fields, values, signal)
+    yield* rowArraysOf<Result>(this.batches(), fields, { values, signal })
   }
 
   /** The rows, one by one. */

@@ -1,5 +1,6 @@
 import type { Range } from '../../bytes.ts'
 import type { VectorOptions } from '../../column/read/vector-maker.ts'
+import type { ErrorLocation } from '../../error.ts'
 import type { Traffic } from '../../io/byte-source.ts'
 import type { Field } from '../../schema/types.ts'
 import type { Condition } from '../predicate/parse.ts'
@@ -31,6 +32,8 @@ export interface Query extends Criteria, VectorOptions {
   isCount: boolean
   signal: AbortSignal | undefined
   stats: RunStats
+  /** The file of the latest batch, for errors that arise from its values. */
+  place: ErrorLocation
 }
 
 /** Some rows of a row group. */

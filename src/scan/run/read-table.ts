@@ -11,6 +11,7 @@ export async function* readTable(table: Table, query: Query, quota: Quota): Asyn
   const output = new Output(query.reusesBuffers)
   for await (const part of table.parts(query, Number.isFinite(quota.take), quota.skip)) {
     if ('file' in part) {
+      query.place.file = part.file.source.name
       yield* readFile(part.file, part.slices ?? wholeFile(part.file), query, quota, output)
     } else {
       const { start, end } = spend(quota, part.matches ? (part.rowCount ?? 0) : 0)
