@@ -51,12 +51,33 @@ async function followLinks(path: string): Promise<string> {
   return followLinks(pathFrom(folder, await readlink(real)))
 }
 
+/** The temporary files of writers that have neither closed nor aborted. */
+const unfinished = /* @__PURE__ */ new Set<string>()
+
+function removeUnfinished(): void {
+  for (const path of unfinished) {
+    try {
+      process.getBuiltinModule('node:fs').unlinkSync(path)
+    } catch {}
+  }
+}
+
+/** Has `path` removed when the process exits, as it does after an uncaught error. Returns what cancels that. */
+function removeAtExit(path: string): () => void {
+  if (unfinished.add(path).size === 1) process.on('exit', removeUnfinished)
+  return () => {
+    unfinished.delete(path)
+    if (unfinished.size === 0) process.off('exit', removeUnfinished)
+  }
+}
+
 async function replacement(target: string, old: Stats | undefined, exclusive: boolean): Promise<Destination> {
   const folder = dirname(target)
   const temporary = join(folder, `.parquetry-${process.pid}-${Math.random().toString(36).slice(2)}.tmp`)
   // Never created again: if something deletes it, the write must fail.
   const flags = constants.O_WRONLY | constants.O_APPEND | constants.O_NOFOLLOW
   await create(temporary, old ? 0o600 : 0o666)
+  const forget = removeAtExit(temporary)
   return {
     write: (bytes, signal) => withHandle(temporary, { flags, signal }, handle => writeAll(handle, bytes)),
     async close(signal) {
@@ -66,10 +87,11 @@ async function replacement(target: string, old: Stats | undefined, exclusive: bo
       })
       signal.throwIfAborted()
       await (exclusive ? renameExclusively(temporary, target) : rename(temporary, target))
+      forget()
       // The file is in place, so this cannot fail the write; Windows and some file systems do not sync folders.
       await withHandle(folder, { flags: 'r' }, handle => handle.sync()).catch(() => {})
     },
-    discard: () => rm(temporary, { force: true }),
+    discard: () => rm(temporary, { force: true }).finally(forget),
   }
 }
 

@@ -3,12 +3,16 @@ import { quote, show, usage } from '../error.ts'
 import { suggest } from '../options.ts'
 import { childFields, type Field, withChildFields } from '../schema/types.ts'
 
-const indexes = /* @__PURE__ */ new WeakMap<readonly Field[], Map<string, Field>>()
+type Named = Field | { field: Field }
 
-function named(fields: readonly Field[], name: string): Field | undefined {
-  const index = indexes.get(fields) ?? new Map(fields.map(field => [field.name, field]))
-  indexes.set(fields, index)
-  return index.get(name)
+const indexes = /* @__PURE__ */ new WeakMap<object, Map<string, unknown>>()
+
+/** The field with a name, or the holder of that field, in constant time. `items` must never change. */
+export function named<Item extends Named>(items: readonly Item[], name: string): Item | undefined {
+  const index =
+    indexes.get(items) ?? new Map(items.map((item: Named) => [('field' in item ? item.field : item).name, item]))
+  indexes.set(items, index)
+  return index.get(name) as Item | undefined
 }
 
 /** The lists' elements and maps' values that a path passes through unnamed, and the fields of the struct there. */

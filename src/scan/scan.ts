@@ -69,6 +69,9 @@ const SCAN_OPTIONS = [
 /** A run over bytes in memory never waits, so with a signal it pauses this often, in milliseconds, to let it fire. */
 const PAUSE_INTERVAL = 50
 
+/** Ends the run of an iterator that was dropped part-way. Its signal, heap and workers would hold its memory for ever. */
+let dropped: FinalizationRegistry<AsyncGenerator> | undefined
+
 function checkOptions(options: ScanOptions): void {
   checkKeys(options, SCAN_OPTIONS, 'scan option')
   checkInteger('offset', options.offset)
@@ -102,12 +105,13 @@ export class Scan<Result = Row> implements BatchSource, AsyncIterable<Result> {
   #criteria: Criteria | undefined
 
   /** @internal */
-  constructor(table: Table, options: ScanOptions = {}) {
+  constructor(table: Table, options: ScanOptions = {}, criteria?: Criteria) {
     checkOptions(options)
     const all = table.schema.fields
     const fields = selectColumns(all, options.columns)
     const { offset = 0, limit = Number.POSITIVE_INFINITY } = options
     this.#table = table
+    this.#criteria = criteria
     this.#options = { ...options, values: { ...options.values } }
     const { columns, where, values, prune } = this.#options
     this.#description = { columns: columns && [...columns], where: snapshot(where, DEEPEST_WHERE), values, prune }
@@ -216,7 +220,11 @@ export class Scan<Result = Row> implements BatchSource, AsyncIterable<Result> {
     signal?.throwIfAborted()
     await readKernels.load()
     let pausedAt = Date.now()
-    for await (const batch of await this.#read(query)) {
+    const run = await this.#read(query)
+    // Some edge hosts have no such registry. Nothing but this generator holds `report`.
+    dropped ??= globalThis.FinalizationRegistry && new FinalizationRegistry(each => each.return(undefined))
+    dropped?.register(report, run)
+    for await (const batch of run) {
       if (signal && Date.now() - pausedAt > PAUSE_INTERVAL) {
         await nextTurn()
         pausedAt = Date.now()

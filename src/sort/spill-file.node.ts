@@ -13,7 +13,10 @@ interface TemporaryFile {
 }
 
 /** Closes the file of a sort whose iterator was dropped without being ended. */
-const abandoned = /* @__PURE__ */ new FinalizationRegistry<TemporaryFile>(file => file.remove())
+const abandoned = /* @__PURE__ */ new FinalizationRegistry<[TemporaryFile, () => void]>(([file, stopWatching]) => {
+  stopWatching()
+  file.remove()
+})
 
 async function createFile(parent: string): Promise<TemporaryFile> {
   const folder = await mkdtemp(pathFrom(absolutePath(parent), '.parquetry-sort-'))
@@ -77,8 +80,8 @@ class SpillFile implements Spill {
 
   async #create(): Promise<TemporaryFile> {
     const file = await createFile(this.#folder)
-    abandoned.register(this, file, this)
     this.#stopWatching = whenAborted(this.#signal, file.remove)
+    abandoned.register(this, [file, this.#stopWatching], this)
     return file
   }
 

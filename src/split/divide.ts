@@ -44,12 +44,12 @@ async function shareOf(
 ): Promise<Partial<SplitQuery> | undefined> {
   const { skip, take } = quota
   if (skip === 0 && take === Number.POSITIVE_INFINITY) return {}
-  const { rowsPassed } = query.stats
+  // Counting runs ahead of the caller, so it adds to the traffic but not to the progress.
+  const stats = { requests: 0, bytes: 0, pages: 0, rows: 0, rowsPassed: 0 }
+  const counting = { ...query, fields: [], isCount: true, stats }
   let count = 0
-  for await (const batch of readFile(file, slices, { ...query, fields: [], isCount: true }, quota, new Output(false))) {
-    count += batch?.rowCount ?? 0
-  }
-  query.stats.rowsPassed = rowsPassed
+  for await (const batch of readFile(file, slices, counting, quota, new Output(false))) count += batch?.rowCount ?? 0
+  for (const key of ['requests', 'bytes', 'pages'] as const) query.stats[key] += stats[key]
   return count > 0 ? { offset: skip, limit: count } : undefined
 }
 

@@ -6,12 +6,13 @@ import type { Limits } from '../limits.ts'
 import { checkInteger } from '../options.ts'
 import { bindFile } from '../scan/evolution/bind.ts'
 import { constantOf } from '../scan/evolution/constant.ts'
-import type { Slice } from '../scan/run/query.ts'
+import type { Criteria, Slice } from '../scan/run/query.ts'
 import { Scan, type ScanDescription, type ScanOptions } from '../scan/scan.ts'
 import type { StoredFile } from '../scan/stored-file.ts'
 import { loadExtensions } from '../schema/extensions.ts'
 import { Schema, type SchemaJson } from '../schema/schema.ts'
 import type { Json } from '../schema/tagged.ts'
+import type { Field } from '../schema/types.ts'
 
 /** All of a split but its source. */
 export interface SplitQuery extends ScanDescription {
@@ -72,8 +73,13 @@ function checkSlices({ footer }: StoredFile, slices: Slice[]): void {
   }
 }
 
-/** The scan that `split` describes, on its file, which is bound as it is stored. */
-export async function scanOfSplit(stored: StoredFile, split: SplitQuery, options: ScanOptions): Promise<Scan> {
+/** The scan that `split` describes, on its file, which is bound as it is stored. `criteriaOf` replaces its `where`. */
+export async function scanOfSplit(
+  stored: StoredFile,
+  split: SplitQuery,
+  options: ScanOptions,
+  criteriaOf?: (fields: readonly Field[]) => Criteria,
+): Promise<Scan> {
   const { rowGroups: slices, columns, where, offset, limit, values, prune } = split
   checkSlices(stored, slices)
   const file = await bindAsSplit(stored, split)
@@ -85,5 +91,5 @@ export async function scanOfSplit(stored: StoredFile, split: SplitQuery, options
     parts: () => [{ file, slices }],
   }
   const query = { columns, where: untag(where) as ScanOptions['where'], offset, limit, values, prune }
-  return new Scan(table, { ...query, ...options })
+  return new Scan(table, { ...query, ...options }, criteriaOf?.(table.schema.fields))
 }

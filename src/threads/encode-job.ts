@@ -5,12 +5,13 @@ import type { EncodedChunk } from '../write/chunk/encode-chunk.ts'
 import type { ChunkSettings } from '../write/chunk/settings.ts'
 import { encodeColumn, loadCompressors } from '../write/row-group.ts'
 
-/** Some leaf columns, each with the vectors of the top-level column that holds it. */
-export type EncodeJob = { settings: ChunkSettings; vectors: Vector[] }[]
+/** Some top-level columns, each with its vectors and the settings of its leaves. */
+export type EncodeJob = { vectors: Vector[]; leaves: ChunkSettings[] }[]
 
-/** The chunks, as one item. */
+/** The chunks of all the leaves, as one item. */
 export async function* run(columns: EncodeJob): AsyncGenerator<EncodedChunk[]> {
   await loadExtensions(columns.map(({ vectors }) => vectors[0]))
-  const compressors = await loadCompressors(columns.map(({ settings }) => settings))
-  yield columns.map(({ settings, vectors }, i) => encodeColumn(settings, vectors, compressors[i]))
+  const chunks = columns.flatMap(({ vectors, leaves }) => leaves.map(settings => ({ settings, vectors })))
+  const compressors = await loadCompressors(chunks.map(({ settings }) => settings))
+  yield chunks.map(({ settings, vectors }, i) => encodeColumn(settings, vectors, compressors[i]))
 }

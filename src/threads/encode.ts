@@ -3,11 +3,12 @@ import { copyBatch } from '../column/concat.ts'
 import { byteLengthOf } from '../column/size.ts'
 import type { Batch, Vector } from '../column/vector.ts'
 import type { EncodedChunk } from '../write/chunk/encode-chunk.ts'
+import type { ChunkSettings } from '../write/chunk/settings.ts'
 import type { WritePlan } from '../write/plan.ts'
 import { balance } from './balance.ts'
 import type { EncodeJob } from './encode-job.ts'
 import { WORKERS_LACK } from './host.node.ts'
-import { buffersOf } from './messages.ts'
+import { buffersOf, worthTransferring } from './messages.ts'
 import { startJob, startWorkers } from './pool.ts'
 
 /** Starts encoding the chunks of a row group. The batches may change as soon as it returns. */
@@ -18,19 +19,20 @@ function copyOf(vector: Vector): Vector {
 }
 
 async function encodeInThreads(plan: WritePlan, batches: readonly Batch[], threads: number): Promise<EncodedChunk[]> {
-  const leavesOf = plan.fields.map((): number[] => [])
-  for (const [index, { route }] of plan.columns.entries()) leavesOf[route[0].position].push(index)
+  const leavesOf = plan.fields.map((): ChunkSettings[] => [])
+  for (const leaf of plan.columns) leavesOf[leaf.route[0].position].push(leaf)
   const weights = plan.fields.map((_, i) => batches.reduce((sum, batch) => sum + byteLengthOf(batch.columns[i]), 0))
   const chunks: EncodedChunk[] = new Array(plan.columns.length)
   const shares = balance(weights, threads).map(async ({ indices }) => {
-    const input: EncodeJob = indices.flatMap(position => {
+    const input: EncodeJob = indices.map(position => {
       // The buffers are the caller's, and may be views of larger ones, so copies are what is transferred.
       const vectors = batches.map(batch => copyOf(batch.columns[position]))
-      return leavesOf[position].map(leaf => ({ settings: plan.columns[leaf], vectors }))
+      return { vectors, leaves: leavesOf[position] }
     })
-    const transfer = [...buffersOf(input.map(({ vectors }) => vectors))]
+    const transfer = worthTransferring(buffersOf(input.map(({ vectors }) => vectors)))
     const encoded = await startJob<EncodedChunk[]>(threads, 'encode', input, { transfer }).next()
-    for (const [i, chunk] of (encoded as EncodedChunk[]).entries()) chunks[input[i].settings.column.index] = chunk
+    const leaves = input.flatMap(column => column.leaves)
+    for (const [i, chunk] of (encoded as EncodedChunk[]).entries()) chunks[leaves[i].column.index] = chunk
   })
   await Promise.all(shares)
   return chunks

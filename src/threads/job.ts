@@ -1,3 +1,4 @@
+import { ParquetError } from '../error.ts'
 import { type FromWorker, receiveError, sendError, type ToWorker } from './messages.ts'
 
 /** Reads for a job. The bytes are handed over to the worker, so they must fill a buffer of their own. */
@@ -19,6 +20,8 @@ export class Job<Item = unknown> {
   readonly #read: JobReader | undefined
   readonly #controller = new AbortController()
   readonly #items: { item: unknown; weight: number }[] = []
+  /** What the source's failures were caused by, under their reasons. A cause does not survive cloning. */
+  readonly #causes = new Map<string, unknown>()
   #end: { error?: unknown } | undefined
   #wake = (): void => {}
 
@@ -54,7 +57,7 @@ export class Job<Item = unknown> {
   receive(message: FromWorker): void {
     if (message.kind === 'item') this.#items.push(message)
     else if (message.kind === 'done') this.finish({})
-    else if (message.kind === 'failed') this.finish({ error: receiveError(message.error) })
+    else if (message.kind === 'failed') this.finish({ error: receiveError(message.error, this.#causes) })
     else if (message.kind === 'read') this.#serve(message)
     this.#wake()
   }
@@ -72,6 +75,7 @@ export class Job<Item = unknown> {
       const bytes = await (this.#read as JobReader)(offset, length, this.#controller.signal)
       if (!this.#end) this.#line.post({ id, kind: 'bytes', readId, bytes }, [bytes.buffer])
     } catch (error) {
+      if (error instanceof ParquetError) this.#causes.set(error.reason, error.cause)
       if (!this.#end) this.#line.post({ id, kind: 'readFailed', readId, error: sendError(error) })
     }
   }

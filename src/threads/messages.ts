@@ -58,12 +58,16 @@ export function sendError(error: unknown): SentError {
   return { code, reason, location, cause: cause === undefined ? undefined : plainError(cause) }
 }
 
-/** The error that `sendError` was given. */
-export function receiveError(sent: SentError): Error {
+/** The error that `sendError` was given. `causes` has those of errors that began on this thread, under their reasons. */
+export function receiveError(sent: SentError, causes?: Map<string, unknown>): Error {
   return 'other' in sent
     ? sent.other
-    : new ParquetError(sent.code, sent.reason, { ...sent.location, cause: sent.cause })
+    : new ParquetError(sent.code, sent.reason, { ...sent.location, cause: causes?.get(sent.reason) ?? sent.cause })
 }
+
+/** Those of `buffers` that are cheaper to transfer than to copy. Node takes quadratic time over a list of them. */
+export const worthTransferring = (buffers: Iterable<ArrayBuffer>): ArrayBuffer[] =>
+  [...buffers].filter(buffer => buffer.byteLength >= 4096)
 
 /** The buffers of the typed arrays in plain data, to transfer them. Types hold none worth looking for. */
 export function buffersOf(data: unknown, found = new Set<ArrayBuffer>()): Set<ArrayBuffer> {

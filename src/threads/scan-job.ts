@@ -1,14 +1,20 @@
 // In a worker: running a split, on a source that the other thread reads.
+import { untag } from '../column/tagged.ts'
 import type { Batch } from '../column/vector.ts'
 import { type OpenSource, TAIL_BYTES } from '../io/byte-source.ts'
+import { criteriaOf } from '../scan/run/file-filter.ts'
+import type { Criteria } from '../scan/run/query.ts'
 import { openStoredFile, type StoredFile } from '../scan/stored-file.ts'
+import type { Field } from '../schema/types.ts'
 import { type SplitQuery, scanOfSplit } from '../split/split.ts'
 import type { JobContext } from './messages.ts'
 
 /** A split, with what is known of its source. Equal `id`s are the same open file. */
 export interface ScanJob {
   source: Pick<OpenSource, 'name' | 'size' | 'mergeGap'> & { id: number }
-  query: SplitQuery
+  query: Omit<SplitQuery, 'where'>
+  /** The tagged predicate as JSON text, which is cheap to send. Equal `id`s are the same run. */
+  where?: { id: number; text: string }
   isCount: boolean
 }
 
@@ -20,7 +26,21 @@ export interface ScanItem {
 
 /** The files of the last few jobs, so that the splits of one file parse its footer once. */
 const recent = new Map<number, StoredFile>()
+/** Likewise the predicates of the last few runs: a long `in` can cost more to parse than a job does to decode. */
+const parsed = new Map<number, Criteria>()
 const MOST_RECENT = 4
+
+function remember<Item>(items: Map<number, Item>, id: number, item: Item): Item {
+  items.set(id, item)
+  for (const old of [...items.keys()].slice(0, -MOST_RECENT)) items.delete(old)
+  return item
+}
+
+function parserOf({ where, query: { prune = true } }: ScanJob): ((fields: readonly Field[]) => Criteria) | undefined {
+  if (!where) return undefined
+  const { id, text } = where
+  return fields => parsed.get(id) ?? remember(parsed, id, criteriaOf(fields, untag(JSON.parse(text)), prune))
+}
 
 async function openFile(
   { source: { id, ...known }, query }: ScanJob,
@@ -30,15 +50,14 @@ async function openFile(
   if (!file) {
     const length = Math.min(known.size, TAIL_BYTES)
     file = await openStoredFile({ ...known, read, tail: await read(known.size - length, length) }, query, signal)
-    recent.set(id, file)
-    for (const old of [...recent.keys()].slice(0, -MOST_RECENT)) recent.delete(old)
+    remember(recent, id, file)
   }
   return { ...file, source: { ...file.source, read } }
 }
 
 /** The batches of a split. Those of a count have only their number of rows. */
 export async function* run(job: ScanJob, context: JobContext): AsyncGenerator<ScanItem> {
-  const scan = await scanOfSplit(await openFile(job, context), job.query, {})
+  const scan = await scanOfSplit(await openFile(job, context), job.query, {}, parserOf(job))
   let reported = 0
   const item = (batch?: Batch): ScanItem => {
     const pages = (scan.stats?.pages ?? 0) - reported

@@ -1,5 +1,6 @@
 // A scan on several threads: its splits run in workers, a few ahead, and their batches are taken in order.
 import { Output } from '../column/read/output.ts'
+import { tag } from '../column/tagged.ts'
 import type { Batch } from '../column/vector.ts'
 import { LOCAL_MERGE_GAP, type OpenSource } from '../io/byte-source.ts'
 import { Fetcher } from '../io/fetcher.ts'
@@ -23,6 +24,7 @@ const JOBS_PER_THREAD = 2
 
 const sourceIds = /* @__PURE__ */ new WeakMap<OpenSource, number>()
 let lastSourceId = 0
+let lastRunId = 0
 
 function describeSource(source: OpenSource): ScanJob['source'] {
   const id = sourceIds.get(source) ?? ++lastSourceId
@@ -49,13 +51,15 @@ class ThreadedRun {
   readonly #table: Table
   readonly #query: Query
   readonly #threads: number
+  readonly #where: ScanJob['where']
   readonly #jobs = new Set<Job<ScanItem>>()
   readonly #controller = new AbortController()
 
-  constructor(table: Table, query: Query, threads: number) {
+  constructor(table: Table, query: Query, threads: number, where: unknown) {
     this.#table = table
     this.#query = { ...query, signal: this.#controller.signal }
     this.#threads = threads
+    this.#where = where === undefined ? undefined : { id: ++lastRunId, text: JSON.stringify(tag(where)) }
   }
 
   async *batches(steps: (query: Query) => AsyncGenerator<Step<Task>>): AsyncGenerator<Batch | undefined> {
@@ -96,7 +100,7 @@ class ThreadedRun {
     const columns = shares
       ? this.#pathsUnder(query.columns, new Set(positions.map(i => fields[i].name)))
       : query.columns
-    const input: ScanJob = { source: describeSource(source), query: { ...query, columns }, isCount }
+    const input: ScanJob = { source: describeSource(source), query: { ...query, columns }, where: this.#where, isCount }
     const job = startJob<ScanItem>(this.#threads, 'scan', input, { read: readerOf(source, this.#query) })
     this.#jobs.add(job)
     const next = async (): Promise<Batch | undefined> => {
@@ -132,11 +136,12 @@ export async function* readInThreads(
   // With no column to decode, or with a limit on a count, dividing the scan would already be all the work.
   const isTrivial = query.fields.length === 0 && (query.condition === true || Number.isFinite(quota.take))
   if (isTrivial || !(await startWorkers(threads))) return yield* readTable(table, query, quota)
-  const run = new ThreadedRun(table, query, threads)
+  const { where, ...rest } = description
+  const run = new ThreadedRun(table, query, threads, where)
   const stopWatching = whenAborted(query.signal, () => run.cancel(query.signal?.reason))
   try {
     yield* run.batches(own =>
-      divide(table, own, quota, description, (planner, slices) => cutTasks(planner, slices, own, threads)),
+      divide(table, own, quota, rest, (planner, slices) => cutTasks(planner, slices, own, threads)),
     )
   } finally {
     stopWatching()

@@ -9,6 +9,7 @@ import {
   receiveError,
   sendError,
   type ToWorker,
+  worthTransferring,
 } from './messages.ts'
 
 type Parent = Port<FromWorker, ToWorker>
@@ -42,7 +43,7 @@ class RunningJob implements JobContext {
       for await (const item of (await JOBS[name]()).run(input as never, this)) {
         const buffers = [...buffersOf(item)]
         const weight = buffers.reduce((sum, buffer) => sum + buffer.byteLength, ITEM_WEIGHT)
-        this.#parent.post({ id, kind: 'item', item, weight }, buffers)
+        this.#parent.post({ id, kind: 'item', item, weight }, worthTransferring(buffers))
         this.#credit -= weight
         while (this.#credit <= 0 && !this.signal.aborted) {
           await new Promise<void>(resolve => {

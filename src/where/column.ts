@@ -1,6 +1,6 @@
 // A column that a clause names, and predicates on it. With a schema, each is checked while its place is still known.
 import { ParquetError, quote } from '../error.ts'
-import { resolvePath } from '../scan/columns.ts'
+import { named, resolvePath } from '../scan/columns.ts'
 import { parseCondition } from '../scan/predicate/parse.ts'
 import type { Where } from '../schema/row-types.ts'
 import type { DataType, Field } from '../schema/types.ts'
@@ -20,7 +20,7 @@ function readName(tokens: Tokens): string {
 
 /** Whether `names` lead down through structs from `fields`. */
 function isNested(fields: readonly Field[], [first, ...rest]: string[]): boolean {
-  const type = fields.find(field => field.name === first)?.type
+  const type = named(fields, first)?.type
   return rest.length === 0 ? type !== undefined : type?.kind === 'struct' && isNested(type.fields, rest)
 }
 

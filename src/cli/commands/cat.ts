@@ -41,8 +41,10 @@ function narrow(vector: Vector, type: DataType): Vector {
   return { ...vector, type, children: pick(names, vector.children, type.fields) }
 }
 
-const pick = (names: readonly string[], vectors: Vector[], fields: readonly Field[]): Vector[] =>
-  fields.map(field => narrow(vectors[names.indexOf(field.name)], field.type))
+function pick(names: readonly string[], vectors: Vector[], fields: readonly Field[]): Vector[] {
+  const byName = new Map(names.map((name, i) => [name, vectors[i]]))
+  return fields.map(field => narrow(byName.get(field.name) as Vector, field.type))
+}
 
 /** Rows in order. The columns of the order are read too, and dropped again unless they are selected. */
 function sorted(table: Table, { offset, limit, ...options }: ScanOptions, orderBy: SortOrder[]): BatchSource {

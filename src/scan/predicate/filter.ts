@@ -4,6 +4,7 @@ import { floatKey } from '../../column/order.ts'
 import { type Binding, bindAsStored, firstLeaf, Projection } from '../../column/read/projection.ts'
 import type { Column, SchemaNode } from '../../schema/tree.ts'
 import type { Field, LeafType } from '../../schema/types.ts'
+import { named } from '../columns.ts'
 import type { StoredFile } from '../stored-file.ts'
 import type { CustomTest } from './custom.ts'
 import { edgeOf, toLiteral } from './literal.ts'
@@ -83,7 +84,7 @@ function bind(condition: FieldCondition, file: StoredFile): Filter {
   const { name, path } = condition
   let binding: Binding | undefined
   for (const [depth, field] of path.entries()) {
-    const child: Binding | undefined = (binding?.children ?? file.bindings).find(each => each.field.name === field.name)
+    const child: Binding | undefined = named(binding?.children ?? file.bindings, field.name)
     if (!child?.node) return bindConstant(condition, binding, child?.constant?.value, path.slice(depth + 1))
     binding = child
   }

@@ -1,6 +1,7 @@
 import { Projection } from '../../column/read/projection.ts'
 import { Fetcher } from '../../io/fetcher.ts'
 import { mapAhead } from '../../io/read-ahead.ts'
+import { whenAborted } from '../../io/waiting.ts'
 import { type ReadHeap, readKernels } from '../../kernels/read.ts'
 import type { Column } from '../../schema/tree.ts'
 import { RowGroupReader } from '../row-group.ts'
@@ -29,7 +30,7 @@ export class Planner {
   readonly #query: Query
   readonly #groups = new Set<RowGroupReader>()
   readonly #controller = new AbortController()
-  readonly #onAbort = (): void => this.#controller.abort(this.#query.signal?.reason)
+  readonly #stopWatching: () => void
 
   constructor(file: StoredFile, query: Query) {
     query.signal?.throwIfAborted()
@@ -40,7 +41,7 @@ export class Planner {
     this.projection = new Projection(query.fields, file.bindings)
     this.columns = this.projection.leaves.map(leaf => leaf.column)
     this.filter = query.filterOf?.(file) ?? NO_FILTER
-    query.signal?.addEventListener('abort', this.#onAbort)
+    this.#stopWatching = whenAborted(query.signal, () => this.#controller.abort(query.signal?.reason))
   }
 
   /** The most that a batch of several rows may decode to. */
@@ -80,7 +81,7 @@ export class Planner {
 
   /** Cancels the requests in flight. */
   cancel(): void {
-    this.#query.signal?.removeEventListener('abort', this.#onAbort)
+    this.#stopWatching()
     if (this.fetcher.tailStart > 0) this.#controller.abort()
   }
 
