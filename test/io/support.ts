@@ -60,13 +60,15 @@ export function intercepted(real) {
     const counts = handles
     counts.mostOpen = Math.max(counts.mostOpen, ++counts.open)
     // As in the system, a handle is gone even if closing it fails.
+    let isOpen = true
     const close = async () => {
       await handle.close()
-      counts.open--
+      if (isOpen) counts.open--
+      isOpen = false
       await hook?.('close')
     }
     return { ...wrap(handle, ['read', 'write', 'stat', 'sync', 'chmod', 'chown']), close }
   }
   const names = ['access', 'link', 'lstat', 'open', 'readlink', 'realpath', 'rename', 'rm', 'stat']
-  return { ...real, ...wrap({ ...real, open }, names) }
+  return { ...real, ...wrap({ ...real, open }, [...names, 'mkdir', 'mkdtemp', 'readdir', 'rmdir']) }
 }
