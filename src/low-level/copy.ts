@@ -79,7 +79,9 @@ async function readPageIndex(
   if (!offsets) return {}
   const pageLocations = offsets.pageLocations.map(page => ({ ...page, offset: page.offset - range.start }))
   const index = columnBytes && tryParse(ColumnIndex, columnBytes)
-  const isPortable = index && arePortable(file.footer, column, [...index.minValues, ...index.maxValues])
+  // Some versions of parquet-mr call every page of a column null when they have no statistics for it.
+  const isPossible = index && !(column.maxDefinitionLevel === 0 && index.nullPages.includes(true))
+  const isPortable = isPossible && arePortable(file.footer, column, [...index.minValues, ...index.maxValues])
   return { offsetIndex: { ...offsets, pageLocations }, columnIndex: isPortable ? columnBytes : undefined }
 }
 

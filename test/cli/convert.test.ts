@@ -3,6 +3,7 @@ import { PassThrough } from 'node:stream'
 import { describe, expect, test, vi } from 'vitest'
 import { encode, open, schema, t } from '../../src/index.ts'
 import { readFooter, verify } from '../../src/low-level.ts'
+import { group, handmade, leaf } from '../support/handmade.ts'
 import { failure, output, parquetry, rowsOf, scratch } from './support.ts'
 
 const CSV = 'order_id,city,amount,is_member\n1,Taipei,1200.5,true\n'
@@ -14,7 +15,7 @@ describe('from text', () => {
     expect(await parquetry(['convert', path('in.csv'), path('a.parquet')])).toEqual({ status: 0, out: '', err: '' })
     expect(await rowsOf(path('a.parquet'))).toEqual(ROWS)
     const { err } = await parquetry(['convert', path('in.csv'), path('b.parquet')], { columns: 80 })
-    expect(err).toMatch(/Wrote 1 row to .*b.parquet: \d+ B in 1 row group\n$/)
+    expect(err).toMatch(/Wrote 1 row to .*b.parquet: \d+ B in 1 row group\norder_id: int64, city: string, amount: d/)
   })
 
   test.each([
@@ -128,6 +129,28 @@ describe('from Parquet', () => {
       }
     },
   )
+
+  test('what an old writer got wrong is not copied', async () => {
+    const entries = group('key_value', 'REPEATED', [leaf('key', 'INT32', 'OPTIONAL'), leaf('value', 'INT32')])
+    const none = new Uint8Array()
+    const columnIndex = { nullPages: [true], minValues: [none], maxValues: [none], boundaryOrder: 'ASCENDING' } as const
+    const path = scratch({
+      map: handmade({
+        schema: [group('m', 'REQUIRED', [entries], { convertedType: 'MAP' })],
+        rowGroups: [{ columns: [1, 2].map(value => ({ pages: [{ values: [value] }] })) }],
+      }),
+      index: handmade({
+        schema: [leaf('x', 'INT32')],
+        rowGroups: [{ columns: [{ pages: [{ values: [1] }], offsetIndex: true, columnIndex }] }],
+        footer: { columnOrders: [{ TYPE_ORDER: {} }] },
+      }),
+    })
+    for (const name of ['map', 'index']) {
+      await output(['convert', path(name), path(`${name}.parquet`)])
+      expect(await rowsOf(path(`${name}.parquet`))).toEqual(await rowsOf(path(name)))
+      expect(await verify(path(`${name}.parquet`))).toMatchObject({ findings: [], checked: { rows: 1 } })
+    }
+  })
 
   test('unlike files are widened, or refused by name', async () => {
     const path = scratch({

@@ -1,5 +1,5 @@
 import { stat } from 'node:fs/promises'
-import { type BatchSource, type ScanOptions, type WriteSummary, write } from '../../index.ts'
+import { type BatchSource, type ScanOptions, type Schema, type WriteSummary, write } from '../../index.ts'
 import type { Context } from '../context.ts'
 import { type ConvertFlags, groupFlags } from '../convert/flags.ts'
 import { areAlike, merge } from '../convert/merge.ts'
@@ -14,9 +14,13 @@ import { threadsFor, valueCountOf } from '../threads.ts'
 /** About the length of a field of text, for guessing at a file's values from its size. */
 const BYTES_PER_VALUE = 8
 
+const MOST_TYPES_SHOWN = 40
+
 /** What was written, and how it is divided. */
 interface Outcome extends Pick<WriteSummary, 'rowCount' | 'byteLength'> {
   parts: string
+  /** The schema, where it was inferred. */
+  inferred?: Schema
 }
 
 const inRowGroups = (summary: WriteSummary, note = ''): Outcome => ({
@@ -64,7 +68,9 @@ class Conversion {
     )
     const threads =
       this.#flags.threads ?? threadsFor('write', sizes.reduce((sum, each) => sum + each) / BYTES_PER_VALUE)
-    return this.#write(await readText(this.#context, inputs, format, this.#groups, this.#bar), threads)
+    const data = await readText(this.#context, inputs, format, this.#groups, this.#bar)
+    const outcome = await this.#write(data, threads)
+    return { ...outcome, inferred: this.#flags.schema === undefined ? await data.schema : undefined }
   }
 
   async #fromParquet(): Promise<Outcome> {
@@ -102,13 +108,20 @@ class Conversion {
   }
 }
 
+/** One stray cell makes a column text, and a person should see that at once. */
+function typesLine({ fields }: Schema): string {
+  const types = fields.slice(0, MOST_TYPES_SHOWN).map(({ name, type }) => `${escapeControls(name)}: ${type.kind}`)
+  return types.join(', ') + (fields.length > MOST_TYPES_SHOWN ? ', …' : '')
+}
+
 /** Writes Parquet. After a failure or an interruption, the output is as it was. */
 export async function convert(context: Context, args: string[], flags: ConvertFlags): Promise<void> {
   const paths = await resolvePaths(context, args, flags)
   const conversion = new Conversion(context, paths, flags)
   await checkOutput(context, paths, flags)
-  const { rowCount, byteLength, parts } = await conversion.run()
+  const { rowCount, byteLength, parts, inferred } = await conversion.run()
   if (flags.quiet || !context.err.isTerminal) return
   const name = paths.output === '-' ? 'standard output' : escapeControls(paths.output)
-  await context.err.lines([`Wrote ${counted(rowCount, 'row')} to ${name}: ${size(byteLength)} in ${parts}`])
+  const summary = `Wrote ${counted(rowCount, 'row')} to ${name}: ${size(byteLength)} in ${parts}`
+  await context.err.lines([summary, ...(inferred ? [context.err.paint('dim', typesLine(inferred))] : [])])
 }

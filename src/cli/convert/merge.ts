@@ -1,8 +1,8 @@
 // Joining Parquet files by copying their pages.
 import {
   createWriter,
+  type Field,
   open,
-  ParquetError,
   type Schema,
   type Sink,
   type WriteOptions,
@@ -11,14 +11,23 @@ import {
 import { readFooter, readRowGroup } from '../../low-level.ts'
 import type { Context } from '../context.ts'
 import type { InputFile, Table } from '../inputs.ts'
+import { located } from '../locate.ts'
 import type { ProgressBar } from '../terminal/progress.ts'
 
 /** What only describes a file's geometries has no bearing on how they are stored. */
 const signatureOf = ({ fields }: Schema): string =>
   JSON.stringify(fields, (key, value) => (key === 'geometryTypes' ? undefined : value))
 
+/** Old writers' maps may have nullable keys or no values. Ours never do, so their pages would not fit. */
+function hasOldMap({ type }: Field): boolean {
+  if (type.kind === 'map')
+    return type.key.nullable || type.value.type.kind === 'null' || [type.key, type.value].some(hasOldMap)
+  return type.kind === 'list' ? hasOldMap(type.element) : 'fields' in type && type.fields.some(hasOldMap)
+}
+
 /** Whether each of `files` stores its columns just as `table` has them. */
 export async function areAlike({ access }: Context, files: InputFile[], table: Table): Promise<boolean> {
+  if (table.schema.fields.some(hasOldMap)) return false
   const signature = signatureOf(table.schema)
   for (const { source } of files) if (signatureOf((await open(source, access)).schema) !== signature) return false
   return true
@@ -38,7 +47,7 @@ export async function merge(
     for (const { name, source } of files) {
       const file = await readFooter(source, access)
       for (const index of file.footer.rowGroups.keys()) {
-        const rowGroup = await readRowGroup(file, index).catch(error => Promise.reject(inFile(error, name)))
+        const rowGroup = await readRowGroup(file, index).catch(error => Promise.reject(located(error, { file: name })))
         // The stored fields do not say which columns GeoParquet's metadata marks as geometries.
         await writer.writeRowGroup({ ...rowGroup, fields: table.schema.fields })
         bar.update('Copying', { share: writer.rowCount / (table.rowCount || 1) })
@@ -50,6 +59,3 @@ export async function merge(
     throw error
   }
 }
-
-const inFile = (error: unknown, file: string): unknown =>
-  error instanceof ParquetError ? new ParquetError(error.code, error.reason, { file, ...error.location }) : error

@@ -1,5 +1,6 @@
 // What the formats of `cat` share.
-import { type BatchSource, type Field, toJson, toValues, type ValueOptions } from '../../index.ts'
+import { type BatchSource, type Field, toJson, toValues, type ValueOptions, type Vector } from '../../index.ts'
+import { located } from '../locate.ts'
 import type { Output } from '../terminal/output.ts'
 
 /** What to print, and where. */
@@ -29,8 +30,15 @@ export async function* valuesOf({
   source,
   values,
 }: Printing): AsyncGenerator<{ rowCount: number; columns: unknown[][] }> {
-  for await (const { rowCount, columns } of source.batches()) {
-    yield { rowCount, columns: columns.map(vector => toValues(vector, values)) }
+  for await (const { rowCount, columns, names } of source.batches()) {
+    const convert = (vector: Vector, i: number): unknown[] => {
+      try {
+        return toValues(vector, values)
+      } catch (error) {
+        throw located(error, { column: names[i] })
+      }
+    }
+    yield { rowCount, columns: columns.map(convert) }
   }
 }
 
