@@ -1,0 +1,113 @@
+import { cpSync, readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { beforeAll, describe, expect, test } from 'vitest'
+import { emptyFolder, install, pack, ROOT, run, tool } from './support.ts'
+
+const manifest = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'))
+const ENTRIES = Object.keys(manifest.exports)
+  .filter(name => name !== './package.json')
+  .map(name => `parquetry${name.slice(1)}`)
+const FOUND = ['snappy', 'zstd', 'gzip', 'brotli', 'lz4'].map(codec => `${codec} 19999 19999\n`).join('')
+
+const node = (folder: string, ...args: string[]) => run(folder, process.execPath, ...args)
+const gitUrl = () => `git+${pathToFileURL(ROOT)}#${run(ROOT, 'git', 'rev-parse', 'HEAD').stdout.trim()}`
+
+function project(source: (folder: string) => string): string {
+  const folder = emptyFolder()
+  beforeAll(() => {
+    install(folder, source(folder))
+    cpSync(join(ROOT, 'test/package/app'), folder, { recursive: true })
+  })
+  return folder
+}
+
+function typeCheck(folder: string, tsc: string, file: string, options: object): string {
+  const compilerOptions = { strict: true, noEmit: true, skipLibCheck: false, target: 'es2022', types: [], ...options }
+  writeFileSync(join(folder, 'tsconfig.json'), JSON.stringify({ compilerOptions, files: [file] }))
+  return run(folder, tsc).stdout
+}
+
+describe.each([
+  ['the tarball', pack],
+  ['the last commit, by its git URL', gitUrl],
+])('installed from %s', (_, source) => {
+  const folder = project(source)
+
+  test('it writes and reads in worker threads', () => {
+    const stdout = `${FOUND}workers 2\n`
+    expect(node(folder, '--import', './count-workers.mjs', 'use.mjs')).toEqual({ stdout, stderr: '' })
+  })
+
+  test('import and require give the same exports, with no warning', () => {
+    const entries = ENTRIES.filter(name => name !== 'parquetry/arrow')
+    const script = `for (const name of ${JSON.stringify(entries)}) {
+      const required = require(name)
+      import(name).then(imported => console.log(imported === required && Object.keys(required).length > 0))
+    }`
+    writeFileSync(join(folder, 'both.cjs'), script)
+    expect(node(folder, 'both.cjs')).toEqual({ stdout: 'true\n'.repeat(entries.length), stderr: '' })
+  })
+
+  test('the command converts and queries', () => {
+    const parquetry = (...args: string[]) => run(folder, join(folder, 'node_modules/.bin/parquetry'), ...args).stdout
+    writeFileSync(join(folder, 'orders.csv'), 'id,city\n1,Lima\n2,Oslo\n')
+    parquetry('convert', 'orders.csv', 'orders.parquet')
+    expect(parquetry('cat', 'orders.parquet', '--where', 'id > 1')).toBe('{"id":2,"city":"Oslo"}\n')
+    expect(parquetry('--version')).toContain(manifest.version)
+  })
+
+  test('the types check', () => {
+    expect(typeCheck(folder, tool('tsc'), 'typed.ts', { module: 'nodenext' })).toBe('')
+  })
+})
+
+describe('beside other packages', () => {
+  const folder = project(pack)
+  beforeAll(() => {
+    install(folder, pack(folder), 'typescript@5', '@types/node@20', 'apache-arrow')
+  })
+
+  describe.each([
+    ['5', join(folder, 'node_modules/.bin/tsc')],
+    ['7', tool('tsc')],
+  ])('TypeScript %s', (_, tsc) => {
+    test.each([
+      ['for Node, without the DOM', { module: 'node16', lib: ['es2022'], types: ['node'] }],
+      [
+        "for a bundler, without Node's types",
+        { module: 'esnext', moduleResolution: 'bundler', lib: ['es2022', 'dom'] },
+      ],
+    ])('checks the declarations %s', (_, options) => {
+      expect(typeCheck(folder, tsc, 'typed.ts', options)).toBe('')
+    })
+
+    test("takes Arrow's own types", () => {
+      expect(typeCheck(folder, tsc, 'typed-arrow.ts', { module: 'node16', types: ['node'] })).toBe('')
+    })
+  })
+
+  test('parquetry/arrow can be required', () => {
+    const script = "console.log(typeof require('parquetry/arrow').toArrow)"
+    expect(node(folder, '--input-type=commonjs', '-e', script)).toEqual({ stdout: 'function\n', stderr: '' })
+  })
+
+  describe.each(['cjs', 'esm'])('a Node program that esbuild bundles as %s', format => {
+    const elsewhere = emptyFolder()
+
+    test('runs where there is no node_modules', () => {
+      const bundle = join(elsewhere, format === 'cjs' ? 'use.cjs' : 'use.mjs')
+      const options = ['--bundle', '--platform=node', `--format=${format}`, '--log-level=warning']
+      expect(run(folder, tool('esbuild'), 'use.mjs', ...options, `--outfile=${bundle}`).stderr).toBe('')
+      expect(node(elsewhere, bundle)).toEqual({ stdout: FOUND, stderr: '' })
+    })
+  })
+
+  test('without WebAssembly, zstd compression is refused or native, and the process lives on', () => {
+    const script = `const { encode } = await import('parquetry')
+      console.log(await encode([{ a: 1 }], { compression: 'zstd' }).then(() => 'written', error => error.code))`
+    const preload = join(ROOT, 'test/support/no-webassembly.mjs')
+    const { stdout } = node(folder, '--import', preload, '--input-type=module', '-e', script)
+    expect(stdout).toBe(process.versions.zstd ? 'written\n' : 'unsupported\n')
+  })
+})
