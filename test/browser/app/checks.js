@@ -1,0 +1,101 @@
+// What an application does with the package. Each function gives plain data, which must be the same on every host.
+import { createWriter, encode, open, parseWhere, schema, sort, t, toJson, write } from 'parquetry'
+import { readCsv, readJsonLines } from 'parquetry/csv'
+import { openDataset } from 'parquetry/dataset'
+import { toFeatures } from 'parquetry/geo'
+import { compress, decompress } from 'parquetry/low-level'
+
+const Order = schema({
+  id: t.int64(),
+  city: t.string().nullable(),
+  amount: t.decimal(9, 2),
+  at: t.timestamp('us'),
+  tags: t.list(t.string()),
+  wave: t.double(),
+})
+const LAYOUT = { schema: Order, rowGroupRows: 5000, pageRows: 1000 }
+
+const orders = () =>
+  Array.from({ length: 20_000 }, (_, id) => ({
+    id,
+    city: ['Accra', '臺北', null][id % 3],
+    amount: ((id * 7919) % 100_000) / 100,
+    at: new Date(id * 60_000),
+    tags: ['new', `tag ${id % 7}`].slice(id % 3),
+    wave: ((id * 2654435761) % 2 ** 32) / 7,
+  }))
+
+async function digest(bytes) {
+  return new Uint8Array(await crypto.subtle.digest('SHA-256', bytes)).join()
+}
+
+async function summary(scan) {
+  const rows = await scan.toArray()
+  return { count: rows.length, last: toJson(rows.at(-1)), all: await digest(new TextEncoder().encode(toJson(rows))) }
+}
+
+const rowsOf = async (source, options) => (await open(source)).scan(options).toArray()
+
+/** Writes the orders, as Base64. */
+export const writeOrders = async options => JSON.parse(toJson(await encode(orders(), { ...LAYOUT, ...options })))
+
+export async function read(source, { where, ...scanOptions } = {}, openOptions = {}) {
+  const file = await open(source, openOptions)
+  return summary(file.scan({ ...scanOptions, where: where ? parseWhere(where, file.schema) : {} }))
+}
+
+export async function streams() {
+  const { readable, writable } = new TransformStream()
+  const [blob] = await Promise.all([new Response(readable).blob(), write(writable, orders(), LAYOUT)])
+  const chunks = []
+  const writer = await createWriter(new WritableStream({ write: chunk => void chunks.push(chunk) }), { schema: Order })
+  await writer.write((await open(blob)).scan({ where: { city: '臺北' } }))
+  await writer.close()
+  return (await read(new Blob(chunks))).count
+}
+
+export async function text() {
+  const csv = new Blob(['id;zip;city\r\n1;01001;臺北\r\n'])
+  const gzipped = csv.stream().pipeThrough(new CompressionStream('gzip'))
+  const tables = [readCsv(csv), readCsv(gzipped), readJsonLines(new Blob(['{"id":9007199254740993}\n']))]
+  return Promise.all(tables.map(async table => toJson(await rowsOf(await encode(table)))))
+}
+
+export async function dataset(urls) {
+  const sales = await openDataset(urls)
+  return toJson(await sales.scan({ columns: ['id', 'year'], where: { year: 2024, id: { lt: 2 } } }).toArray())
+}
+
+export async function arrow() {
+  const { tableFromArrays } = await import('apache-arrow')
+  const { fromArrow, toArrow } = await import('parquetry/arrow')
+  const file = await open(await encode(fromArrow(tableFromArrays({ city: ['Lima', 'Oslo'], mm: Int32Array.of(0, 7) }))))
+  return JSON.stringify((await toArrow(file.scan({ where: { mm: { gt: 0 } } }))).toArray())
+}
+
+export async function geo() {
+  const places = [1, 50].map(x => ({ geometry: { type: 'Point', coordinates: [x, 2] } }))
+  const file = await open(await encode(places, { schema: schema({ geometry: t.geometry() }) }))
+  const found = []
+  for await (const feature of toFeatures(file.scan({ where: { geometry: { bbox: [0, 0, 10, 10] } } }))) {
+    found.push(feature.geometry)
+  }
+  return found
+}
+
+export async function variant() {
+  const rows = [{ data: { tags: ['a', true], size: 1.5 } }, { data: 'text' }]
+  return rowsOf(await encode(rows, { schema: schema({ data: t.variant() }) }))
+}
+
+export async function sorting() {
+  const file = await open(await encode(orders(), { ...LAYOUT, zOrderBy: ['amount', 'wave'] }))
+  const largest = await sort(file.scan(), [{ column: 'id', descending: true }], { limit: 2 }).toArray()
+  const ascending = await rowsOf(await encode(file.scan(), { sortBy: ['id'] }), { limit: 2 })
+  return [...largest, ...ascending].map(row => Number(row.id))
+}
+
+export async function lowLevel() {
+  const bytes = new TextEncoder().encode('again and again and again')
+  return new TextDecoder().decode(await decompress('SNAPPY', await compress('SNAPPY', bytes), bytes.length))
+}

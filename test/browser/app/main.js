@@ -1,0 +1,3 @@
+import * as checks from './checks.js'
+
+globalThis.checks = checks

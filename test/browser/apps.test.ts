@@ -1,0 +1,193 @@
+// One application, built from the installed package by each bundler with its default settings.
+import { cpSync, readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { encode } from 'parquetry'
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest'
+import { emptyFolder, install, pack, ROOT, run, tool } from '../package/support.ts'
+import { leaf, oneColumn } from '../support/handmade.ts'
+import * as inNode from './app/checks.js'
+import { STRICT_POLICY, serveAcrossOrigins, serveSite, startVite, visit } from './support.ts'
+
+const CODECS = ['none', 'snappy', 'lz4', 'gzip', 'brotli', 'zstd']
+
+const app = emptyFolder()
+const warnings = {}
+const files: Record<string, Uint8Array> = {}
+let orders: unknown
+/** Large enough that a scan of it has jobs for two workers. */
+let waves: Uint8Array
+let crests: unknown
+
+const fromBase64 = (text: string) => Buffer.from(text, 'base64')
+
+beforeAll(async () => {
+  install(app, pack(app), 'apache-arrow')
+  cpSync(join(ROOT, 'test/browser/app'), app, { recursive: true })
+  warnings.vite = run(app, tool('vite'), 'build').stderr
+  warnings.esbuild = run(app, tool('esbuild'), 'main.js', '--bundle', '--outdir=out', '--log-level=warning').stderr
+  cpSync(join(app, 'index.html'), join(app, 'out/index.html'))
+
+  for (const compression of CODECS) files[compression] = fromBase64(await inNode.writeOrders({ compression }))
+  orders = await inNode.read(files.none)
+  const rows = Array.from({ length: 400_000 }, (_, id) => ({ id, wave: Math.sin(id) }))
+  waves = await encode(rows, { rowGroupRows: 100_000 })
+  crests = await inNode.read(waves, { where: 'wave > 0.9999' })
+})
+
+/** Files by another writer, and in the codecs that are only read. */
+function otherFiles(): Record<string, Uint8Array> {
+  const fixtures = join(ROOT, 'spec-fixtures')
+  const names = readdirSync(fixtures).filter(name => name.endsWith('.parquet'))
+  const literals = (codec, compress) => oneColumn(leaf('a', 'INT32'), [{ values: [1, 2, 3] }], { codec, compress })
+  return {
+    ...Object.fromEntries(names.map(name => [name, readFileSync(join(fixtures, name))])),
+    lz4: literals('LZ4', bytes => Uint8Array.of(bytes.length << 4, ...bytes)),
+    lzo: literals('LZO', bytes => Uint8Array.of(17 + bytes.length, ...bytes, 17, 0, 0)),
+  }
+}
+
+/** Opens the application. `call` runs one of its checks, and `workersUsed` counts the workers that gave results. */
+async function start(url: string) {
+  const { page, errors } = await visit(url)
+  await page.waitForFunction(() => 'checks' in globalThis)
+  await page.evaluate(() => {
+    globalThis.busyWorkers = new Set()
+    globalThis.Worker = class extends Worker {
+      constructor(...args) {
+        super(...args)
+        this.addEventListener('message', ({ data }) => data.kind === 'ready' || busyWorkers.add(this))
+      }
+    }
+  })
+  return {
+    errors,
+    call: (name: string, ...args) => page.evaluate(([name, args]) => checks[name](...args), [name, args]),
+    workersUsed: () => page.evaluate(() => busyWorkers.size),
+  }
+}
+
+test('the bundlers warn of nothing, and there is no asset to serve', () => {
+  expect(warnings).toEqual({ vite: '', esbuild: '' })
+  const outputs = ['dist/assets', 'out'].flatMap(folder => readdirSync(join(app, folder)))
+  expect(outputs.filter(name => !name.endsWith('.js'))).toEqual(['index.html'])
+})
+
+/** Starts Vite's dev server, which must not warn of anything. */
+function devSite() {
+  const { url, log } = startVite(app)
+  onTestFinished(() => expect(log).toEqual([]))
+  return url
+}
+
+describe.each([
+  { host: 'vite dev', site: devSite },
+  { host: 'vite build', site: () => serveSite(join(app, 'dist')) },
+  { host: 'esbuild', site: () => serveSite(join(app, 'out')) },
+  { host: 'vite build under a strict policy', site: () => serveSite(join(app, 'dist'), STRICT_POLICY), strict: true },
+  {
+    host: 'esbuild under a strict policy',
+    site: () => serveSite(join(app, 'out'), STRICT_POLICY),
+    strict: true,
+  },
+])('$host', ({ site, strict }) => {
+  test('reads every codec, and the types and nesting of another writer', async () => {
+    const { call, errors } = await start(await site())
+    for (const group of [files, otherFiles()]) {
+      const server = await serveAcrossOrigins(group)
+      for (const [name, bytes] of Object.entries(group)) {
+        expect(await call('read', server.url(name)), name).toEqual(await inNode.read(bytes))
+      }
+    }
+    expect(errors).toEqual([])
+  })
+
+  test('writes every codec', async () => {
+    const { call, errors } = await start(await site())
+    for (const compression of CODECS) {
+      const writing = call('writeOrders', { compression })
+      if (strict && compression === 'zstd') await expect(writing).rejects.toThrow('cannot load the ZSTD compressor')
+      else expect(await inNode.read(fromBase64(await writing)), compression).toEqual(orders)
+    }
+    expect(errors).toEqual([])
+  })
+
+  test('has streams, text, datasets, Arrow, geometries, Variants and sorting', async () => {
+    const { call, errors } = await start(await site())
+    const server = await serveAcrossOrigins({ 'year=2023/a.parquet': files.snappy, 'year=2024/a.parquet': files.zstd })
+    const csv = '[{"id":1,"zip":"01001","city":"臺北"}]'
+    expect(await call('streams')).toBe(6667)
+    expect(await call('text')).toEqual([csv, csv, '[{"id":9007199254740993}]'])
+    expect(await call('dataset', Object.keys(server.files).map(server.url))).toBe(
+      '[{"id":0,"year":2024},{"id":1,"year":2024}]',
+    )
+    expect(await call('arrow')).toBe('[{"city":"Oslo","mm":7}]')
+    expect(await call('geo')).toEqual([{ type: 'Point', coordinates: [1, 2] }])
+    expect(await call('variant')).toEqual([{ data: { tags: ['a', true], size: 1.5 } }, { data: 'text' }])
+    expect(await call('sorting')).toEqual([19_999, 19_998, 0, 1])
+    expect(await call('lowLevel')).toBe('again and again and again')
+    expect(errors).toEqual([])
+  })
+
+  test(`scans with threads, ${strict ? 'without' : 'in'} workers`, async () => {
+    const { call, workersUsed, errors } = await start(await site())
+    const server = await serveAcrossOrigins(files)
+    const where = "amount >= 500 and city = '臺北'"
+    const expected = await inNode.read(files.none, { where })
+    for (const name of CODECS)
+      expect(await call('read', server.url(name), { where, threads: 2 }), name).toEqual(expected)
+    const large = await serveAcrossOrigins({ waves })
+    expect(await call('read', large.url('waves'), { where: 'wave > 0.9999', threads: 2 })).toEqual(crests)
+    expect(await workersUsed()).toBe(strict ? 0 : 2)
+    expect(errors).toEqual([])
+  })
+
+  test(`writes with threads, ${strict ? 'without' : 'in'} workers`, async () => {
+    const { call, workersUsed, errors } = await start(await site())
+    expect(fromBase64(await call('writeOrders', { threads: 2 })).equals(files.snappy)).toBe(true)
+    expect(await workersUsed()).toBe(strict ? 0 : 2)
+    expect(await inNode.read(fromBase64(await call('writeOrders', { threads: 2, compression: 'gzip' })))).toEqual(
+      orders,
+    )
+    expect(errors).toEqual([])
+  })
+})
+
+test('with workers allowed but not WebAssembly, threads give the same results', async () => {
+  const { call, errors } = await start(await serveSite(join(app, 'dist'), `${STRICT_POLICY}; worker-src blob:`))
+  const server = await serveAcrossOrigins(files)
+  expect(await call('read', server.url('zstd'), { threads: 2 })).toEqual(orders)
+  expect(fromBase64(await call('writeOrders', { threads: 2 })).equals(files.snappy)).toBe(true)
+  expect(errors).toEqual([])
+})
+
+describe.each([true, false])('across origins, with headers exposed: %s', exposed => {
+  const query = { where: 'id between 7000 and 7009' }
+
+  test('only ranges are read', async () => {
+    const { call } = await start(await serveSite(join(app, 'dist')))
+    const server = await serveAcrossOrigins(files, { exposed })
+    expect(await call('read', server.url('none'), query)).toEqual(await inNode.read(files.none, query))
+    const gets = server.requests.filter(({ method }) => method === 'GET')
+    const ranges = gets.flatMap(({ headers }) => headers.range ?? []).filter(range => range !== 'bytes=0-')
+    // Where the size is hidden, one request for the whole file learns it, and is cancelled.
+    const wholes = gets.length - ranges.length
+    expect(wholes).toBeLessThanOrEqual(exposed ? 0 : 1)
+    expect(server.bytes - wholes * files.none.length).toBeLessThan(files.none.length / 2)
+  })
+
+  test('a redirect is followed', async () => {
+    const { call } = await start(await serveSite(join(app, 'dist')))
+    const target = await serveAcrossOrigins(files, { exposed })
+    const mover = await serveAcrossOrigins({}, { exposed, movedTo: target.origin })
+    expect(await call('read', mover.url('moved/none'), query)).toEqual(await inNode.read(files.none, query))
+  })
+})
+
+test('Authorization does not follow a redirect to another origin', async () => {
+  const { call } = await start(await serveSite(join(app, 'dist')))
+  const target = await serveAcrossOrigins(files)
+  const mover = await serveAcrossOrigins({}, { movedTo: target.origin })
+  expect(await call('read', mover.url('moved/none'), {}, { headers: { Authorization: 'Bearer a' } })).toEqual(orders)
+  const authorized = server => server.requests.some(({ headers }) => headers.authorization)
+  expect([authorized(mover), authorized(target)]).toEqual([true, false])
+})
