@@ -1,5 +1,6 @@
 // Runs the examples of the README and of docs/ against the built package: a page's `ts` blocks as one module, in an
-// empty folder. A block that cannot run is marked `ts fragment`.
+// empty folder, and then its `sh` blocks that only use the command on local files. A block that cannot run is marked
+// `ts fragment` or `sh fragment`.
 import { execFile } from 'node:child_process'
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
@@ -30,15 +31,34 @@ for (const name of ['apache-arrow', '@types']) {
   symlinkSync(join(ROOT, 'node_modules', name), join(project, 'node_modules', name))
 }
 
-const examples = PAGES.map(page => ({ ...page, code: codeOf(page.text, 'ts') })).filter(({ code }) => code.trim())
+const isLocalCommand = (line: string) => /^((npx )?parquetry |printf |#|$)/.test(line) && !line.includes('://')
+
+function commandsOf(text: string): string {
+  const blocks = [...text.matchAll(/^```sh\n(.*?)^```/gms)].map(match => match[1])
+  return blocks
+    .filter(block => block.split('\n').every(isLocalCommand))
+    .join('')
+    .replaceAll('npx parquetry', 'parquetry')
+}
+
+const examples = PAGES.map(page => ({
+  ...page,
+  code: codeOf(page.text, 'ts'),
+  commands: commandsOf(page.text),
+})).filter(({ code, commands }) => code.trim() || commands)
 
 describe.concurrent('the examples run', () => {
-  test.for(examples)('$page', async ({ name, code }, { expect }) => {
+  const execute = promisify(execFile)
+  const shellPrelude = 'parquetry() { "$NODE" "$CLI" "$@"; }\n'
+  const env = { ...process.env, NODE: process.execPath, CLI: join(ROOT, 'dist/node/cli.js') }
+
+  test.for(examples)('$page', async ({ name, code, commands }, { expect }) => {
     const cwd = join(project, name)
     mkdirSync(cwd)
     writeFileSync(join(project, `${name}.mjs`), transformSync(code, { loader: 'ts', sourcemap: 'inline' }).code)
-    const { stderr } = await promisify(execFile)(process.execPath, ['--enable-source-maps', `../${name}.mjs`], { cwd })
+    const { stderr } = await execute(process.execPath, ['--enable-source-maps', `../${name}.mjs`], { cwd })
     expect(stderr).toBe('')
+    if (commands) await execute('bash', ['-eo', 'pipefail', '-c', shellPrelude + commands], { cwd, env })
   })
 })
 
