@@ -5,11 +5,11 @@ import { checkInteger, checkKeys } from './options.ts'
 export interface Limits {
   /** The footer's size, and that of each page index and Bloom filter. Default: 256 MiB. */
   footerBytes: number
-  /** A page's size, stored or decompressed. Default: 512 MiB. */
+  /** A page's size, stored or decompressed. Default: 256 MiB. */
   pageBytes: number
   /** How deep groups may nest in a schema, and values in a Variant or geometry. Default: 100. */
   nestingDepth: number
-  /** What one row may decode to. Default: 256 MiB. */
+  /** What one row may decode to, as vectors and as JS values. Default: 256 MiB. */
   rowBytes: number
   /** What a batch of several rows may decode to; a larger one is cut into smaller ones. Default: 64 MiB. */
   batchBytes: number
@@ -20,7 +20,7 @@ const MIB = 2 ** 20
 /** The limits that hold unless `open` is given others. */
 export const DEFAULT_LIMITS: Limits = {
   footerBytes: 256 * MIB,
-  pageBytes: 512 * MIB,
+  pageBytes: 256 * MIB,
   nestingDepth: 100,
   rowBytes: 256 * MIB,
   batchBytes: 64 * MIB,

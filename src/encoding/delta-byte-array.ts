@@ -4,6 +4,8 @@ import { type Encoded, SequentialDecoder, type Values } from './decoder.ts'
 import { DeltaStream, encodeDeltaBinary } from './delta-binary.ts'
 import { type HeapValues, type Output, SPAN_SIZE } from './encoder.ts'
 
+const sharesTooMuch = (): Error => corrupt("a page's value shares more bytes with the one before than that one has")
+
 /** Byte arrays as delta-encoded lengths, and then all their bytes. */
 class ByteArrays {
   /** Where the bytes of the next array are. */
@@ -77,12 +79,15 @@ export class DeltaByteArrayDecoder extends SequentialDecoder {
     const offsets = ownOffsets || prefixLengths + 4 * count + 32
     this.#prefixLengths.read(prefixLengths, 4, count)
     const suffixes = this.#suffixes.position
-    into.appendData(heap.kernels.sumLengths(prefixLengths, count) + this.#suffixes.take(offsets + 4, count))
+    const shared = heap.kernels.sumLengths(prefixLengths, count)
+    // No value is longer than its page. That is all that bounds those that are skipped, which no budget covers.
+    if (shared > count * (this.page.end - this.page.start)) throw sharesTooMuch()
+    into.appendData(shared + this.#suffixes.take(offsets + 4, count))
     heap.i32[offsets >> 2] = used
     const { pointer: data } = into.data
     const { pointer: previous } = this.#previous
     if (heap.kernels.joinPrefixes(prefixLengths, suffixes, previous, this.#previousLength, offsets, data, count) < 0) {
-      throw corrupt("a page's value shares more bytes with the one before than that one has")
+      throw sharesTooMuch()
     }
     if (width > 0) {
       if (!heap.kernels.haveLength(offsets, count, width)) throw corrupt(`a page's value is not ${width} bytes long`)

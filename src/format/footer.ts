@@ -68,6 +68,7 @@ function parseLazily(bytes: Uint8Array): ValueOf<typeof LazyFileMetaData> {
 const PlaceMetaData = pick(
   ColumnMetaData,
   'type',
+  'encodings',
   'codec',
   'numValues',
   'totalUncompressedSize',
@@ -133,19 +134,20 @@ export class Footer {
 
   /** All that the footer says of a column chunk. Its bounds are views of the footer. */
   chunk(rowGroup: number, column: number): ColumnChunk {
-    return this.#parseChunk(ColumnChunk, rowGroup, column)
+    return this.parseChunk(ColumnChunk, rowGroup, column)
   }
 
   /** Where a chunk is, and how it is compressed. Throws if it cannot be read. */
   place(rowGroup: number, column: number): ChunkPlace {
-    const place = this.#parseChunk(ChunkPlace, rowGroup, column)
+    const place = this.parseChunk(ChunkPlace, rowGroup, column)
     if (place.cryptoMetadata) throw unsupported('the column is encrypted; select the other columns')
     if (place.filePath) throw unsupported("the column's pages are in another file; open that file")
     if (!place.metaData) throw corrupt('the column chunk has no metadata')
     return place as ChunkPlace
   }
 
-  #parseChunk<Value>(type: ThriftType<Value>, rowGroup: number, column: number): Value {
+  /** @internal */
+  parseChunk<Value>(type: ThriftType<Value>, rowGroup: number, column: number): Value {
     const position = this.#chunkPositions[rowGroup]?.[column]
     if (position === undefined) throw corrupt(`the footer has no chunk ${column} in row group ${rowGroup}`)
     return parse(type, this.#bytes, "a column chunk's metadata", position)

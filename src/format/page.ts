@@ -22,7 +22,9 @@ export type BarePageHeader = ValueOf<typeof BarePageHeader>
 export function entryCountOf(header: BarePageHeader): number | undefined {
   if (header.type === 'DATA_PAGE') return header.dataPageHeader?.numValues ?? -1
   if (header.type === 'DATA_PAGE_V2') return header.dataPageHeaderV2?.numValues ?? -1
-  return header.type === 'DICTIONARY_PAGE' ? (header.dictionaryPageHeader?.numValues ?? -1) : undefined
+  if (header.type === 'DICTIONARY_PAGE') return header.dictionaryPageHeader?.numValues ?? -1
+  // Passing over a data page whose type is damaged would put every later value in the wrong row.
+  return (header.dataPageHeader ?? header.dataPageHeaderV2) ? -1 : undefined
 }
 
 /** Refuses a header whose sizes or counts are impossible, or past the limits. */

@@ -1,4 +1,4 @@
-import type { ColumnChunk, PageLocation } from '../../thrift/index.ts'
+import type { ColumnChunk, Encoding, PageLocation } from '../../thrift/index.ts'
 import type { Range } from '../bytes.ts'
 import { decompressorFor } from '../codec/decompress.ts'
 import type { LeafBuffer } from '../column/read/leaf-buffer.ts'
@@ -12,6 +12,7 @@ import { ChunkBuffer } from '../io/chunk-buffer.ts'
 import { type Fetcher, LARGEST_REQUEST } from '../io/fetcher.ts'
 import type { ReadHeap } from '../kernels/read.ts'
 import type { Column } from '../schema/tree.ts'
+import { confirmColumn } from './cross-check.ts'
 import { append, sizeOf } from './ranges.ts'
 import type { StoredFile } from './stored-file.ts'
 
@@ -23,6 +24,8 @@ export interface RowGroupContext {
   readonly fetcher: Fetcher
   readonly heap: ReadHeap
   readonly counts: { pages: number }
+  /** The decompressed size of the pages and dictionaries that its chunks hold. */
+  heldBytes: number
 }
 
 /** Without an offset index, the end of a row's page can only be guessed. Guesses go this much further. */
@@ -96,7 +99,7 @@ export class ChunkReader implements Chunk {
   }
 
   /** Loads the offset index, after which only the pages of wanted rows are fetched. */
-  loadPages(): Promise<PageLocation[] | undefined> {
+  async loadPages(): Promise<PageLocation[] | undefined> {
     this.#pagesLoaded ??= this.readIndex(this.place.offsetIndexOffset, this.place.offsetIndexLength).then(bytes => {
       this.pages = bytes && parsePageLocations(bytes, { start: this.#guess(0), end: this.range.end }, this.rowCount)
       return this.pages
@@ -113,6 +116,16 @@ export class ChunkReader implements Chunk {
     )
     const pageCount = counts?.reduce((sum, { count }) => sum + count, 0) ?? 0
     return pageCount > 0 && pageOfRow(pages, row) >= pageCount
+  }
+
+  /** Many writers leave encodings out of a chunk's list, but none that counts its pages leaves them out of both. */
+  rulesOut(encoding: Encoding): boolean {
+    if (this.place.metaData.encodings.includes(encoding)) return false
+    const counts = this.metadata.metaData?.encodingStats ?? []
+    // Either name for a dictionary's indices stands for the other.
+    const isSame = (other: Encoding): boolean =>
+      other === encoding || (usesDictionary(other) && usesDictionary(encoding))
+    return counts.length > 0 && !counts.some(count => isSame(count.encoding))
   }
 
   /** The bytes that hold `rows`: exactly, given an offset index, and else from the chunk's start to about their end. */
@@ -228,6 +241,7 @@ export class ChunkReader implements Chunk {
       if (place.metaData.type !== this.column.physicalType) {
         throw corrupt(`the column chunk holds ${place.metaData.type}, but the schema says ${this.column.physicalType}`)
       }
+      confirmColumn(file.footer, index, this.column)
       this.#range = { start, end: Math.min(end, file.source.size) }
       this.#place = place
       return place

@@ -12,9 +12,13 @@ export class RowGroupReader implements RowGroupContext {
   readonly fetcher: Fetcher
   readonly heap: ReadHeap
   readonly counts: { pages: number }
+  heldBytes = 0
   readonly #chunks = new Map<number, ChunkReader>()
 
-  constructor({ file, fetcher, heap, counts }: Omit<RowGroupContext, 'index' | 'rowCount'>, index: number) {
+  constructor(
+    { file, fetcher, heap, counts }: Omit<RowGroupContext, 'index' | 'rowCount' | 'heldBytes'>,
+    index: number,
+  ) {
     this.file = file
     this.index = index
     this.rowCount = file.footer.rowGroups[index].numRows

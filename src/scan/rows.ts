@@ -1,7 +1,8 @@
 import { Converter } from '../column/values/index.ts'
+import { weigh } from '../column/values/weight.ts'
 import type { Batch } from '../column/vector.ts'
 import { type ErrorLocation, locate } from '../error.ts'
-import type { Limits } from '../limits.ts'
+import { type Limits, pastLimit } from '../limits.ts'
 import type { ValueOptions } from '../schema/row-types.ts'
 import type { Field } from '../schema/types.ts'
 
@@ -17,7 +18,17 @@ export interface RowContext {
   place?: ErrorLocation
 }
 
-/** The rows of `batches`, in arrays of about a thousand. */
+/** Where the array of rows that begins at `start` ends, to stay within the limits; `start` if not even one row does. */
+function endOfArray({ columns, rowCount }: Batch, start: number, values: ValueOptions, limits: Limits): number {
+  let count = Math.min(ROWS_PER_ARRAY, rowCount - start)
+  for (; count > 0; count >>= 1) {
+    const bytes = columns.reduce((sum, vector) => sum + weigh(vector, start, start + count, values, count === 1), 0)
+    if (bytes <= limits.rowBytes && (count === 1 || bytes <= limits.batchBytes)) break
+  }
+  return start + count
+}
+
+/** The rows of `batches`, in arrays of about a thousand, or fewer if they are large. */
 export async function* rowArraysOf<Result>(
   batches: AsyncIterable<Batch>,
   fields: readonly Field[],
@@ -26,9 +37,13 @@ export async function* rowArraysOf<Result>(
   const converter = new Converter(values, limits)
   let rowsBefore = 0
   for await (const batch of batches) {
-    for (let start = 0; start < batch.rowCount; start += ROWS_PER_ARRAY) {
+    for (let start = 0, end = 0; start < batch.rowCount; start = end) {
       signal?.throwIfAborted()
-      const end = Math.min(start + ROWS_PER_ARRAY, batch.rowCount)
+      end = endOfArray(batch, start, values, converter.limits)
+      if (end === start) {
+        const tooLarge = pastLimit(converter.limits, 'rowBytes', "a row's size as JS values")
+        throw locate(tooLarge, { ...place, row: rowsBefore + start })
+      }
       try {
         yield converter.rows(fields, batch, start, end, rowsBefore) as Result[]
       } catch (error) {

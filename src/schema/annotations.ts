@@ -36,10 +36,10 @@ const UNANNOTATED: Record<string, SimpleKind> = {
 }
 
 function decimal(element: SchemaElement, precision: number, scale: number): LeafType | undefined {
-  const { type: physical, typeLength: length } = element
+  const { type: physical, typeLength: length = 0 } = element
   if (!(precision > 0 && scale >= 0 && Math.max(precision, scale) <= MOST_DECIMAL_DIGITS)) return undefined
   const type = { kind: 'decimal', precision, scale, physical } as DecimalType
-  if (physical === 'FIXED_LEN_BYTE_ARRAY') return { ...type, length }
+  if (physical === 'FIXED_LEN_BYTE_ARRAY') return length <= MOST_DECIMAL_DIGITS ? { ...type, length } : undefined
   return physical === 'INT32' || physical === 'INT64' || physical === 'BYTE_ARRAY' ? type : undefined
 }
 

@@ -5,7 +5,7 @@ import { isRecord } from '../objects.ts'
 import { checkChoice, checkInteger } from '../options.ts'
 import { MOST_DECIMAL_DIGITS } from './annotations.ts'
 import { tagDefault, untagWith } from './tagged.ts'
-import { childFields, type DataType, type Field, withChildFields } from './types.ts'
+import { childFields, type DataType, type Field, geospatialOf, withChildFields } from './types.ts'
 
 const SIMPLE_KINDS =
   /^(null|boolean|u?int(8|16|32|64)|float(16)?|double|string|enum|[jb]son|uuid|binary|date|int96|interval)$/
@@ -60,9 +60,21 @@ export function fieldToJson(field: Field): Field {
   return field.default === undefined ? json : { ...json, default: tagDefault(field.default) }
 }
 
+/** Refuses what a geospatial type says of its column, if that is of the wrong JS type. */
+function checkGeospatialNotes(type: DataType): void {
+  const notes = geospatialOf(type)
+  if (notes === undefined) return
+  const { crs = '', encoding = '', covering = '', geoparquet = '', algorithm = '', geometryTypes = [] } = notes ?? {}
+  const texts = [crs, encoding, covering, geoparquet, algorithm].concat(geometryTypes)
+  if (!isRecord(notes) || !Array.isArray(geometryTypes) || texts.some(text => typeof text !== 'string')) {
+    throw usage('the description of a geospatial column is malformed')
+  }
+}
+
 function typeFromJson(type: DataType, depth: number): DataType {
   if (depth > DEEPEST_NESTING) throw usage('the schema is nested too deeply')
   const part = (json: Field, name: string): Field => ({ ...fieldFromJson(json, depth + 1), name })
+  checkGeospatialNotes(type)
   if (type.kind === 'list') return { ...type, element: part(type.element, 'element') }
   if (type.kind === 'map') return { ...type, key: part(type.key, 'key'), value: part(type.value, 'value') }
   if (type.kind === 'struct' || type.kind === 'variant')

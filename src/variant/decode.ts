@@ -13,6 +13,9 @@ import { Verbatim } from './verbatim.ts'
 /** Offsets may share a value, so that a few bytes could stand for any number of them. No writer comes near this. */
 const MOST_EXPANSION = 16
 
+/** About what an element or property takes as a JS value. */
+const ITEM_BYTES = 64
+
 /** Below this many bytes, ASCII is decoded faster by hand than by a call to the platform. */
 const SHORT_TEXT = 12
 
@@ -81,6 +84,8 @@ export class ValueDecoder {
   readonly #scratch = new Uint8Array(16)
   #keys: readonly string[] = []
   #allowance = 0
+  /** About what the elements and properties made so far take. */
+  #weight = 0
   /** The end of the bytes that were last claimed. */
   #claimed = 0
 
@@ -138,6 +143,9 @@ export class ValueDecoder {
     this.#claim(ids, base - ids, limit)
     const end = base + unsigned(bytes, base - offsetSize, offsetSize)
     if (end > limit) throw truncated()
+    const { limits } = this.#converter
+    this.#weight += count * ITEM_BYTES
+    if (this.#weight > limits.rowBytes) throw pastLimit(limits, 'rowBytes', "a Variant's size as JS values")
     if (!isObject) {
       const array = []
       for (let i = 0; i < count; i++) {

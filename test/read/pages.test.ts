@@ -110,8 +110,8 @@ test('spare bytes, empty pages and pages of unknown types are passed over', asyn
   const pages = [
     { bytes: join(plain('INT32', [1]), new Uint8Array(8)), count: 1 },
     { values: [] },
-    { values: [], header: { type: 'INDEX_PAGE' } },
-    { values: [], header: { type: '#9' } },
+    { values: [], header: { type: 'INDEX_PAGE', dataPageHeader: undefined } },
+    { values: [], header: { type: '#9', dataPageHeader: undefined } },
     { values: [2] },
     { values: [] },
   ]

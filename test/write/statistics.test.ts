@@ -36,6 +36,7 @@ function measure({ type, maxRepetitionLevel, maxDefinitionLevel }, entries) {
     byteCount: values.reduce((sum, bytes) => sum + bytes.length, 0),
     repetitions: maxRepetitionLevel > 0 ? histogram(0, maxRepetitionLevel) : undefined,
     definitions: maxDefinitionLevel > 1 ? histogram(1, maxDefinitionLevel) : undefined,
+    chunkDefinitions: maxDefinitionLevel > 0 ? histogram(1, maxDefinitionLevel) : undefined,
   }
 }
 
@@ -50,7 +51,7 @@ function checkStatistics({ type, physicalType }, { statistics, sizeStatistics },
   assert.deepEqual([statistics.nullCount, statistics.nanCount], [truth.nullCount, truth.nanCount])
   assert.equal(sizeStatistics?.unencodedByteArrayDataBytes, physicalType === 'BYTE_ARRAY' ? truth.byteCount : undefined)
   assert.deepEqual(sizeStatistics?.repetitionLevelHistogram, truth.repetitions)
-  assert.deepEqual(sizeStatistics?.definitionLevelHistogram, truth.definitions)
+  assert.deepEqual(sizeStatistics?.definitionLevelHistogram, truth.chunkDefinitions)
   if (!isOrdered(type) || type.kind === 'int96' || truth.min === undefined) {
     assert.deepEqual([statistics.minValue, statistics.maxValue], [undefined, undefined])
   } else {

@@ -1,4 +1,4 @@
-import type { PageLocation } from '../../../thrift/index.ts'
+import type { Encoding, PageLocation } from '../../../thrift/index.ts'
 import type { Range } from '../../bytes.ts'
 import { type Decoder, Values } from '../../encoding/decoder.ts'
 import { usesDictionary } from '../../encoding/decoders.ts'
@@ -8,7 +8,7 @@ import { type BarePageHeader, entryCountOf } from '../../format/page.ts'
 import { pageOfRow, rowsOfPage } from '../../format/page-index.ts'
 import { Arena } from '../../kernels/heap.ts'
 import type { ReadArena, ReadHeap } from '../../kernels/read.ts'
-import type { Limits } from '../../limits.ts'
+import { type Limits, pastLimit } from '../../limits.ts'
 import type { LeafBuffer } from './leaf-buffer.ts'
 import {
   type DataPage,
@@ -31,7 +31,14 @@ export interface Chunk extends PageFormat {
   pages: PageLocation[] | undefined
   /** Whether the pages from `row` on are expected to do without the dictionary. If one needs it, it is read then. */
   isPastDictionary?(row: number): boolean
+  /** Whether the footer denies that any page uses `encoding`. */
+  rulesOut(encoding: Encoding): boolean
+  /** Shared by the chunks that are read side by side. */
+  group: { heldBytes: number }
 }
+
+/** Pages that are open side by side may pass `limits.pageBytes` together only by this many times the file's size. */
+const MOST_INFLATION = 1000
 
 /** Levels that are looked at but not kept are decoded this many at a time. */
 const STEP = 16_384
@@ -55,6 +62,8 @@ export class LeafReader {
   #row = 0
   #isMidRow = false
   #levelsSeen = 0
+  /** The decompressed sizes of the dictionary and of the current page. */
+  readonly #held = [0, 0]
   /** The current page, with its entries that are left and the row at which the offset index says that it ends. */
   #page: DataPage | undefined
   #levelsLeft = 0
@@ -83,6 +92,7 @@ export class LeafReader {
     if (header.type === 'DICTIONARY_PAGE') {
       const body = cursor.body(header)
       if (!body) return cursor.needed
+      this.#hold(0, header.uncompressedPageSize)
       const page = unpackPage(this.#pageArena, this.#chunk, header, body)
       this.dictionary = decodeDictionaryPage(this.#arena, page, this.#chunk.column, header)
       this.#pageArena.release()
@@ -104,8 +114,18 @@ export class LeafReader {
   }
 
   release(): void {
-    this.#pageArena.release()
+    this.#dropPage()
+    this.#hold(0, 0)
     this.#arena.release()
+  }
+
+  #hold(which: number, size: number): void {
+    const { group, bytes } = this.#chunk
+    group.heldBytes += size - this.#held[which]
+    this.#held[which] = size
+    if (size > 0 && group.heldBytes > this.#limits.pageBytes + MOST_INFLATION * bytes.size) {
+      throw pastLimit(this.#limits, 'pageBytes', "the size of a row's pages together")
+    }
   }
 
   #skipTo(row: number): Range | undefined {
@@ -170,6 +190,12 @@ export class LeafReader {
     const isIndexed = pages?.[index].offset === this.#cursor.position
     this.#pageEnd = isIndexed ? rowsOfPage(pages, index, rowCount).end : undefined
     if (column.maxRepetitionLevel === 0) this.#checkPageEnd(this.#row + levelCount)
+    const hasOldLevels =
+      column.maxDefinitionLevel > 0 && header.dataPageHeader?.definitionLevelEncoding === 'BIT_PACKED'
+    if (this.#chunk.rulesOut(encoding) || (hasOldLevels && this.#chunk.rulesOut('BIT_PACKED'))) {
+      throw corrupt('a page has an encoding that its column chunk does not list')
+    }
+    this.#hold(1, header.uncompressedPageSize)
     this.#page = splitDataPage(unpackPage(this.#pageArena, this.#chunk, header, body), column, header)
     this.#levelsLeft = levelCount
     this.#counts.pages++
@@ -186,6 +212,7 @@ export class LeafReader {
   }
 
   #dropPage(): void {
+    this.#hold(1, 0)
     this.#pageArena.release()
     this.#page = undefined
     this.#decoder = undefined

@@ -96,17 +96,17 @@ export function splitDataPage(page: Encoded, column: Column, header: BarePageHea
 class DecimalDecoder implements Decoder {
   readonly #page: Encoded
   readonly #stored: Decoder
-  readonly #scratch: Values
+  #scratch: Values | undefined
 
   constructor(page: Encoded, stored: Decoder) {
     this.#page = page
     this.#stored = stored
-    this.#scratch = new Values(page.arena)
   }
 
   decode(into: Values, count: number): void {
     const { arena, width } = this.#page
     const output = into.append(count)
+    this.#scratch ??= new Values(arena, into.budget)
     const { data, offsets } = this.#scratch.reset(width)
     this.#stored.decode(this.#scratch, count)
     if (arena.heap.kernels.widenDecimals(data.pointer, width, offsets.pointer, into.width, output, count) < 0) {

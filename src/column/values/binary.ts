@@ -6,7 +6,7 @@ import { type BinaryVector, type DictionaryVector, isValid } from '../vector.ts'
 import { decodeText } from './text.ts'
 
 /** Whether values of `type`, which are byte arrays, become strings. */
-function becomesText(type: LeafType, options: ValueOptions): boolean {
+export function becomesText(type: LeafType, options: ValueOptions): boolean {
   if (isText(type)) return options.string !== 'bytes'
   return options.binary === 'string' && (type.kind === 'binary' || type.kind === 'fixed')
 }
@@ -37,7 +37,11 @@ export function binaryValues(vector: BinaryVector, start: number, end: number, o
 /** The text of dictionaries' entries, each decoded once. */
 export type DictionaryCache = WeakMap<BinaryVector, unknown[]>
 
-/** The same for a dictionary vector. */
+/** Strings can be shared among rows, and bytes and parsed JSON cannot. A few rows are not worth a large dictionary. */
+export const sharesEntries = ({ type, dictionary, length }: DictionaryVector, options: ValueOptions): boolean =>
+  isText(type) && becomesText(type, options) && !becomesParsed(type, options) && dictionary.length <= 8 * length
+
+/** The same as `binaryValues`, for a dictionary vector. */
 export function dictionaryValues(
   vector: DictionaryVector,
   start: number,
@@ -45,11 +49,9 @@ export function dictionaryValues(
   options: ValueOptions,
   cache: DictionaryCache,
 ): unknown[] {
-  const { type, indices, dictionary } = vector
+  const { indices, dictionary } = vector
   const values = new Array(end - start)
-  // Strings can be shared among rows, and bytes and parsed JSON cannot. A few rows are not worth a large dictionary.
-  const isShared = isText(type) && becomesText(type, options) && !becomesParsed(type, options)
-  if (isShared && (dictionary.length <= 8 * vector.length || cache.has(dictionary))) {
+  if (sharesEntries(vector, options) || cache.has(dictionary)) {
     const entries = cache.get(dictionary) ?? decodeText(dictionary, 0, dictionary.length)
     cache.set(dictionary, entries)
     for (let slot = start; slot < end; slot++) values[slot - start] = entries[indices[slot]]

@@ -8,6 +8,7 @@ import { bridgeOf, loadExtensions } from '../../schema/extensions.ts'
 import { Schema } from '../../schema/schema.ts'
 import type { SchemaNode } from '../../schema/tree.ts'
 import { childFields, type Field, isLeaf, type LeafType, repeatedField } from '../../schema/types.ts'
+import { confirmColumn } from '../cross-check.ts'
 import type { StoredFile } from '../stored-file.ts'
 import { type Constant, constantOf } from './constant.ts'
 import { canWiden } from './leaf-types.ts'
@@ -95,6 +96,20 @@ export async function loadSchema(schema: unknown): Promise<void> {
   await loadExtensions(schema.fields)
 }
 
+const lacksPart = ({ node, children }: Binding): boolean => !node || children.some(lacksPart)
+
+/** A column whose name is damaged would pass for one that the file lacks, and be read as nulls. */
+function confirmNames({ footer, tree }: StoredFile): void {
+  const rowGroup = footer.rowGroups.findIndex(({ numRows }) => numRows > 0)
+  for (const column of rowGroup < 0 ? [] : tree.columns) {
+    try {
+      confirmColumn(footer, rowGroup, column)
+    } catch (error) {
+      throw locate(error, { column: column.path.join('.') })
+    }
+  }
+}
+
 /** `file`, read as `fields`. Top-level fields that are named in `constants` have those values, whatever it stores. */
 export function bindFile(
   file: StoredFile,
@@ -102,7 +117,9 @@ export function bindFile(
   constants?: ReadonlyMap<string, Constant>,
 ): StoredFile {
   try {
-    return { ...file, bindings: bindFields(fields, file.tree.nodes, '', constants) }
+    const bindings = bindFields(fields, file.tree.nodes, '', constants)
+    if (bindings.some(binding => !constants?.has(binding.field.name) && lacksPart(binding))) confirmNames(file)
+    return { ...file, bindings }
   } catch (error) {
     throw locate(error, { file: file.source.name })
   }

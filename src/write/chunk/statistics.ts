@@ -121,11 +121,14 @@ const sumHistograms = (histograms: number[][]): number[] | undefined =>
 /** A chunk's size statistics, if they would say anything. */
 export function sizeStatisticsOf(column: Column, pages: PageStatistics[]): SizeStatistics | undefined {
   const isByteArray = column.physicalType === 'BYTE_ARRAY'
-  if (!isByteArray && column.maxRepetitionLevel === 0 && column.maxDefinitionLevel <= 1) return undefined
+  if (!isByteArray && column.maxDefinitionLevel === 0) return undefined
+  // Other counts imply a histogram of two levels, but its length is the one witness that the column is not required.
+  const histogramOfPage = ({ nullCount, valueCount, definitionHistogram }: PageStatistics): number[] =>
+    column.maxDefinitionLevel === 1 ? [nullCount, valueCount] : definitionHistogram
   return {
     unencodedByteArrayDataBytes: isByteArray ? total(pages, 'byteCount') : undefined,
     repetitionLevelHistogram: sumHistograms(pages.map(page => page.repetitionHistogram)),
-    definitionLevelHistogram: sumHistograms(pages.map(page => page.definitionHistogram)),
+    definitionLevelHistogram: sumHistograms(pages.map(histogramOfPage)),
   }
 }
 

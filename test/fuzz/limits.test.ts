@@ -1,0 +1,77 @@
+import { expect, test } from 'vitest'
+import { open, Schema } from '../../src/index.ts'
+import { decodeValues } from '../../src/low-level.ts'
+import { collect, failure, readRows, readX, UTF8 } from '../read/support.ts'
+import { emptyRings, growingValues, longLists, repeatedEntry, sharedVariant, widePages } from '../support/bombs.ts'
+import { handmade, join, leaf, oneColumn, varint } from '../support/handmade.ts'
+
+const MIB = 2 ** 20
+const limits = { pageBytes: MIB, rowBytes: MIB, batchBytes: MIB }
+
+test.each([
+  ['a list of nulls', () => longLists('INT32', {}, undefined, 2 ** 31 - 1)],
+  ['a list that is small only as a vector', () => longLists('INT32', {}, 7, 100_000)],
+  ['a list of one entry of bytes', () => longLists('BYTE_ARRAY', {}, 'x'.repeat(10_000), 1000)],
+  [
+    'a null of a fixed length',
+    () => oneColumn(leaf('x', 'FIXED_LEN_BYTE_ARRAY', 'OPTIONAL', { typeLength: 2 ** 30 }), [{ definitions: [0] }]),
+  ],
+  ['a Variant whose elements share their bytes', () => sharedVariant(100_000)],
+  ['a polygon of empty rings', () => repeatedEntry(emptyRings(100_000), 1, { logicalType: { GEOMETRY: {} } })],
+])('a huge row is refused: %s', async (_, make) => {
+  const reading = readRows(make(), { values: { geometry: 'geojson' } }, { limits })
+  await expect(reading).rejects.toThrow(failure('limit', /limits.rowBytes/))
+})
+
+test('a string that a list repeats is counted once', async () => {
+  const [{ x }] = await readRows(longLists('BYTE_ARRAY', UTF8, 'x'.repeat(10_000), 1000), {}, { limits })
+  expect(x).toEqual(Array(1000).fill('x'.repeat(10_000)))
+})
+
+test.each([
+  ['a dictionary', () => repeatedEntry(new Uint8Array(50_000), 200)],
+  ['shared prefixes', () => oneColumn(leaf('x', 'BYTE_ARRAY'), [growingValues(200, 500)])],
+])('rows that expand from %s come a few at a time', async (_, make) => {
+  const arrays = await collect((await open(make(), { limits })).scan().rowBatches())
+  expect(arrays.flat()).toHaveLength(200)
+  for (const rows of arrays) expect(rows.reduce((sum, { x }) => sum + x.length, 0)).toBeLessThanOrEqual(MIB)
+})
+
+test('pages that are each within the limit are refused together, until it is raised', async () => {
+  const file = widePages(8, MIB)
+  await expect(readRows(file, { limit: 1 }, { limits })).rejects.toThrow(failure('limit', /together.*limits.pageBytes/))
+  expect(await readRows(file, { limit: 1 }, { limits: { pageBytes: 8 * MIB } })).toHaveLength(1)
+})
+
+test('any number of rows without columns are counted at once, and streamed', async () => {
+  const file = await open(handmade({ schema: [], rowGroups: [{ columns: [], numRows: 2 ** 50 }] }))
+  expect(await file.scan().count()).toBe(2 ** 50)
+  expect(await file.scan({ limit: 2 }).toArray()).toEqual([{}, {}])
+})
+
+test('a decimal too wide to print is read as bytes', async () => {
+  const wide = leaf('x', 'FIXED_LEN_BYTE_ARRAY', 'REQUIRED', {
+    typeLength: 1001,
+    convertedType: 'DECIMAL',
+    precision: 9,
+  })
+  expect(await readX(oneColumn(wide, [{ values: [new Uint8Array(1001)] }]))).toEqual([new Uint8Array(1001)])
+})
+
+test('prefixes are bounded before room is made for them, in decimals too', () => {
+  const type = { kind: 'decimal', precision: 9, scale: 0, physical: 'BYTE_ARRAY' }
+  const decode = (bytes, count) => () => decodeValues(type, 'DELTA_BYTE_ARRAY', bytes, count, { limits })
+  const single = (value: number) => join(varint(128), [4, 1], varint(2 * value))
+  expect(decode(join(single(2 ** 30), single(0)), 1)).toThrow(failure('corrupt', /shares more bytes/))
+  expect(decode(growingValues(200, 500).bytes, 200)).toThrow(failure('limit', /limits.pageBytes/))
+})
+
+test.each([
+  { kind: 'geometry', geometryTypes: 'Point' },
+  { kind: 'geometry', covering: 1 },
+  { kind: 'struct', fields: [], geospatial: null },
+])('a malformed geospatial type in JSON is refused: %j', type => {
+  expect(() => Schema.fromJSON({ fields: [{ name: 'x', nullable: true, type }] })).toThrow(
+    failure('usage', /malformed/),
+  )
+})
