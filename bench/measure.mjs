@@ -28,5 +28,5 @@ export async function compare(settings, job, cases) {
   return results
 }
 
-/** The middle one of some numbers. */
-export const median = numbers => numbers.toSorted((a, b) => a - b)[numbers.length >> 1]
+/** The middle one of some numbers, or the lower of the two. */
+export const median = numbers => numbers.toSorted((a, b) => a - b)[(numbers.length - 1) >> 1]

@@ -107,9 +107,8 @@ export const TABLES = {
       round(100 * unit(i, 1), 2) AS cpu, exp(3 + bell(i, 2)) AS latency_ms, pick(i, 3, 5000)::INTEGER AS requests
       FROM rows ORDER BY pick(i, 4, 1e15), i`,
   },
-  // A row is about 100 bytes as CSV.
+  // The CSV file, whose size is an option.
   orders: {
-    rows: 10_000,
     query: `SELECT i AS id, 'city-' || pick(i, 1, 200) AS city, round(exp(4 + bell(i, 2)), 2) AS amount,
       pick(i, 3, 2) = 0 AS is_member, DATE '2024-01-01' + pick(i, 4, 700)::INTEGER AS day,
       sometimes(i, 5, pick(i, 6, 100)) AS quantity, ${sentence(20, 6, 14)} || ', thanks' AS note FROM rows`,

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs'
 import { DataType, tableFromIPC } from 'apache-arrow'
 import wasm from 'parquet-wasm/node'
 
-/** Its default batch of 1,024 rows is slower. */
+/** Large batches spare it the overhead of its default, 1,024 rows. */
 const toIpc = bytes => wasm.readParquet(bytes, { batchSize: 131_072 }).intoIPCStream()
 
 export function columns({ path }) {
@@ -20,7 +20,7 @@ export function columns({ path }) {
   }
 }
 
-/** It has no rows of its own, and a loop over Arrow's vectors is several times as fast as Arrow's row proxies. */
+/** It has no rows of its own, and Arrow's are lazy proxies, so a loop over Arrow's vectors makes them. */
 export function rows({ path }) {
   const bytes = readFileSync(path)
   return take => {

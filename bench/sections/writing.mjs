@@ -4,7 +4,7 @@ import { dataPath, fileOf, QUICK_DIVISOR } from '../data.mjs'
 import { compare } from '../measure.mjs'
 import { beside, figure, megabytes, table } from '../report.mjs'
 
-const CSV_ROWS_PER_MEGABYTE = 9500
+const CSV_ROWS_PER_MEGABYTE = 8800
 
 /** As `compare`, for a job that writes a file. */
 export async function compareWriters(settings, job, cases) {
