@@ -12,7 +12,7 @@ export default defineConfig({
     projects: [
       project('simd', {
         include: ['test/**/*.test.ts'],
-        exclude: ['test/{browser,package,scale}/**'],
+        exclude: ['test/{browser,interop,package,scale}/**'],
         setupFiles: ['test/support/seed.ts'],
       }),
       project('no-wasm', {
@@ -21,6 +21,11 @@ export default defineConfig({
       }),
       installed('browser'),
       installed('package'),
+      project('interop', {
+        include: ['test/interop/*.test.ts'],
+        globalSetup: ['test/interop/find-python.ts'],
+        testTimeout: 300_000,
+      }),
       project('scale', {
         include: ['test/scale/*.test.ts', 'test/faults/every-call.test.ts'],
         env: { EVERY_CALL: '1' },

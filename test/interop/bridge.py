@@ -53,5 +53,5 @@ def serve(functions):
             try:
                 reply = {"result": functions[name](*arguments)}
             except Exception:
-                reply = {"error": traceback.format_exc()[:4000]}
+                reply = {"error": traceback.format_exc()}
             print(json.dumps(reply), file=replies, flush=True)

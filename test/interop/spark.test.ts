@@ -20,8 +20,8 @@ const spark = startEngine('spark_engine.py')
 const table = tableOf(COMMON)
 const allFilters = filtersOn(FILTERED, table)
 
-/** Spark takes a while over each filter, so most files get every fifth: each file other ones. */
-const someFilters = turn => allFilters.filter((_, index) => index % 5 === turn % 5)
+/** Spark takes a while over each filter, so the layouts share them out. */
+const someFilters = turn => allFilters.filter((_, index) => index % Object.keys(LAYOUTS).length === turn)
 
 /** Changes a setting until the test ends. */
 async function configure(key, value) {
@@ -39,7 +39,7 @@ describe('Spark reads and filters our file', () => {
   }
 
   Object.entries(LAYOUTS).forEach(([name, options], turn) => {
-    test(`with ${name}`, () => check(options, turn === 0 ? allFilters : someFilters(turn)))
+    test(`with ${name}`, () => check(options, someFilters(turn)))
   })
 
   test('with split streams, which only its row reader has', async () => {
@@ -130,13 +130,19 @@ describe("we read and filter Spark's file", () => {
 describe('partitioned folders', () => {
   const partitionBy = ['label', 'year', 'day']
 
-  test.for([
-    ['awkward values', partitionedTable()],
-    ['empty text', partitionedTable(['', null, 'a'])],
-  ])('Spark reads ours, with %s', async ([, { schema, rows }]) => {
+  async function readOurs({ schema, rows }) {
     const folder = spark.newPath()
     await writeDataset(folder, rows, { schema, partitionBy })
-    expect(await spark.call('read', folder)).toEqual(plain(rows))
+    return spark.call('read', folder)
+  }
+
+  test('Spark reads ours', async () => {
+    const table = partitionedTable()
+    expect(await readOurs(table)).toEqual(plain(table.rows))
+  })
+
+  test('Spark has no name for empty text, and refuses ours rather than reading it as null', async () => {
+    await expect(readOurs(partitionedTable(['', 'a']))).rejects.toThrow('Empty partition column value')
   })
 
   test("we read Spark's", async () => {
