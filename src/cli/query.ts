@@ -23,7 +23,7 @@ function parseClause(clause: string, schema: Schema): Where {
 /** The name of the geometry column that `flag` applies to. */
 export async function geometryColumn(schema: Schema, { geometry }: QueryFlags, flag: string): Promise<string> {
   const name = geometry ?? (await import('../geo/index.ts')).primaryGeometry(schema)?.name
-  if (name === undefined) throw new UsageError(`${flag} needs a geometry column, and there is none`)
+  if (name === undefined) throw new UsageError(`${flag} needs a geometry column, and none is among the columns`)
   return name
 }
 

@@ -14,6 +14,9 @@ import { threadsFor, valueCountOf } from '../threads.ts'
 /** About the length of a field of text, for guessing at a file's values from its size. */
 const BYTES_PER_VALUE = 8
 
+/** One thread parses text, and more than these would only hold memory while they wait for it. */
+const MOST_THREADS_FOR_TEXT = 4
+
 const MOST_TYPES_SHOWN = 40
 
 /** What was written, and how it is divided. */
@@ -66,8 +69,7 @@ class Conversion {
         ),
       ),
     )
-    const threads =
-      this.#flags.threads ?? threadsFor('write', sizes.reduce((sum, each) => sum + each) / BYTES_PER_VALUE)
+    const threads = this.#flags.threads ?? Math.min(threadsFor('write', valueCount), MOST_THREADS_FOR_TEXT)
     const data = await readText(this.#context, inputs, format, this.#groups, this.#bar)
     const outcome = await this.#write(data, threads)
     return { ...outcome, inferred: this.#flags.schema === undefined ? await data.schema : undefined }

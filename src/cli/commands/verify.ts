@@ -15,7 +15,7 @@ const NOUNS: Record<keyof Checked, [string, string?]> = {
   rowGroups: ['row group'],
   pages: ['page'],
   checksums: ['CRC'],
-  statistics: ['set of statistics', 'sets of statistics'],
+  statistics: ['chunk with statistics', 'chunks with statistics'],
   columnIndexes: ['column index', 'column indexes'],
   offsetIndexes: ['offset index', 'offset indexes'],
   bloomFilters: ['Bloom filter'],
