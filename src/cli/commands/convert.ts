@@ -69,6 +69,7 @@ class Conversion {
         ),
       ),
     )
+    const valueCount = sizes.reduce((sum, each) => sum + each) / BYTES_PER_VALUE
     const threads = this.#flags.threads ?? Math.min(threadsFor('write', valueCount), MOST_THREADS_FOR_TEXT)
     const data = await readText(this.#context, inputs, format, this.#groups, this.#bar)
     const outcome = await this.#write(data, threads)
