@@ -25,6 +25,9 @@ function exact(codec: string, decode: Decoder): Decompress {
     } catch (error) {
       cause = error
     }
+    if (cause instanceof RangeError && /allocation failed/.test(cause.message)) {
+      throw new ParquetError('limit', `the host cannot provide ${outputLength} bytes of working memory`, { cause })
+    }
     const reason = `the ${codec} data is damaged: it does not decompress to the stated ${outputLength} bytes`
     throw new ParquetError('corrupt', reason, { cause })
   }

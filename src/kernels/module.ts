@@ -34,7 +34,12 @@ export class KernelModule<Kernels> {
 
   /** The heap for a new job. A job keeps the heap it began with, and may hold regions across an `await`. */
   heap(): Heap<Kernels> {
-    if (!this.#heap || this.#heap.u8.length > RETIREMENT_SIZE) this.#heap = new Heap(this.#instantiate())
+    try {
+      if (!this.#heap || this.#heap.u8.length > RETIREMENT_SIZE) this.#heap = new Heap(this.#instantiate())
+    } catch (error) {
+      // An instance reserves gigabytes of addresses, and a host that limits those may have room for only one.
+      if (!this.#heap) throw error
+    }
     return this.#heap
   }
 

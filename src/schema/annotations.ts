@@ -92,6 +92,14 @@ function fits(type: LeafType | undefined, element: SchemaElement): type is LeafT
   return element.type !== 'FIXED_LEN_BYTE_ARRAY' || storedWidthOf(type) === element.typeLength
 }
 
+/** Either annotation would give plausible values. Nanoseconds have no converted type, so writers borrow another. */
+function differInMagnitude(logical: LeafType, converted: LeafType, { scale }: SchemaElement): boolean {
+  if (logical.kind === 'decimal' && converted.kind === 'decimal') {
+    return scale !== undefined && logical.precision === converted.precision && logical.scale !== scale
+  }
+  return 'unit' in logical && 'unit' in converted && logical.unit !== 'ns' && logical.unit !== converted.unit
+}
+
 /**
  * A leaf's type: by its logical type, else its converted type, else its physical type.
  * `understood` is false if an annotation was unknown or did not fit, so that the order of its bounds is unknown too.
@@ -106,8 +114,13 @@ export function leafTypeOf(element: SchemaElement): { type: LeafType; understood
     throw unsupported(`the column ${quote(element.name)} has the unknown physical type ${physical}`)
   }
   const logical = logicalType && fromLogical(element, logicalType)
-  if (fits(logical, element)) return { type: logical, understood: true }
   const converted = convertedType && fromConverted(element, convertedType)
+  if (fits(logical, element)) {
+    if (fits(converted, element) && differInMagnitude(logical, converted, element)) {
+      throw corrupt(`the two annotations of the column ${quote(element.name)} disagree on its scale or unit`)
+    }
+    return { type: logical, understood: true }
+  }
   if (fits(converted, element)) return { type: converted, understood: true }
   return {
     type: isFixed ? { kind: 'fixed', length: typeLength } : { kind: UNANNOTATED[physical] },

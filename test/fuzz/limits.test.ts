@@ -1,5 +1,6 @@
-import { expect, test } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { open, Schema } from '../../src/index.ts'
+import { readKernels } from '../../src/kernels/read.ts'
 import { decodeValues } from '../../src/low-level.ts'
 import { collect, failure, readRows, readX, UTF8 } from '../read/support.ts'
 import { emptyRings, growingValues, longLists, repeatedEntry, sharedVariant, widePages } from '../support/bombs.ts'
@@ -74,4 +75,22 @@ test.each([
   expect(() => Schema.fromJSON({ fields: [{ name: 'x', nullable: true, type }] })).toThrow(
     failure('usage', /malformed/),
   )
+})
+
+test('a host that cannot allocate for a codec is a limit, not damage', async () => {
+  const file = oneColumn(leaf('x', 'INT32'), [{ values: Array(10_000).fill(1) }], { codec: 'GZIP' })
+  const allocate = vi.spyOn(Buffer, 'allocUnsafe').mockImplementation(() => {
+    throw new RangeError('Array buffer allocation failed')
+  })
+  const error = await readX(file).catch(error => error)
+  allocate.mockRestore()
+  expect(error).toEqual(failure('limit', /cannot provide/))
+})
+
+test('a grown heap stays in use where the host has no room for another', () => {
+  const grown = readKernels.run(arena => arena.allocate(200 * MIB) && arena.heap)
+  const instantiate = vi.spyOn(WebAssembly, 'Instance').mockThrow(new RangeError('Out of memory'))
+  expect(readKernels.heap() === grown).toBe(true)
+  instantiate.mockRestore()
+  expect(readKernels.heap() === grown).toBe(false)
 })

@@ -61,7 +61,12 @@ async function readLowLevel(source, outcome: Outcome): Promise<void> {
 export function readsOf(random: Random, sample, bytes: Uint8Array) {
   const remote = { size: bytes.length, read: async (offset, length) => bytes.slice(offset, offset + length) }
   const source = random.oneIn(4) ? remote : bytes
-  const options = { limits, verifyChecksums: random.oneIn(2), schema: random.oneIn(8) ? sample.schema : undefined }
+  const batchBytes = random.oneIn(6) ? 2000 : limits.batchBytes
+  const options = {
+    limits: { ...limits, batchBytes },
+    verifyChecksums: random.oneIn(2),
+    schema: random.oneIn(8) ? sample.schema : undefined,
+  }
   const all = { limit: MOST_ROWS, values: random.pick(VALUES) }
   const some = { ...all, where: whereOf(random, sample), prune: !random.oneIn(5) }
   const slice = {

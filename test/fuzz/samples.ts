@@ -54,7 +54,12 @@ function handmadeFiles(): Uint8Array[] {
     { values: [seven], definitions: [2, 0, 1] },
     { values: [5], definitions: [1, 0, 2] },
   ]
+  const largeDictionary = [
+    { type: 'DICTIONARY_PAGE', values: [...'abcdefgh'].map(letter => letter.repeat(9000)) },
+    { indices: [7, 2], definitions: [1, 0, 1] },
+  ]
   return [
+    oneColumn(leaf('x', 'BYTE_ARRAY', 'OPTIONAL'), largeDictionary, { codec: 'GZIP' }),
     oneColumn(leaf('x', 'BYTE_ARRAY', 'REPEATED', { convertedType: 'UTF8' }), continued),
     oneColumn(leaf('x', 'BYTE_ARRAY', 'OPTIONAL', { convertedType: 'DECIMAL', precision: 20, scale: 2 }), [
       { values: ['a', 'bcd'] },

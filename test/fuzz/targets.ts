@@ -50,7 +50,10 @@ function lzoStream(random: Random): [Uint8Array, number] {
 
 async function compressedStream(random: Random, codec: string): Promise<[Uint8Array, number]> {
   if (codec === 'LZO') return lzoStream(random)
-  const plain = random.pick(Object.values(KINDS))(random.below(random.pick([40, 600, 6000])), 1 + random.below(1000))
+  const plain = random.pick(Object.values(KINDS))(
+    random.below(random.oneIn(100) ? 300_000 : random.pick([40, 600, 6000])),
+    1 + random.below(1000),
+  )
   const level = codec === 'ZSTD' ? random.pick([1, 3, 9, 16]) : undefined
   return [await low.compress(codec === 'LZ4' ? 'LZ4_RAW' : codec, plain, level), plain.length]
 }

@@ -43,6 +43,12 @@ const MOST_INFLATION = 1000
 /** Levels that are looked at but not kept are decoded this many at a time. */
 const STEP = 16_384
 
+/** Nothing else checks the count of a page that is passed over. Some writers count no rows, or only those with a value. */
+function rowCountOfFlat({ dataPageHeaderV2: v2 }: BarePageHeader, levelCount: number): number {
+  if (!v2 || [0, levelCount, levelCount - v2.numNulls].includes(v2.numRows)) return levelCount
+  throw corrupt(`a page header is damaged: it has ${levelCount} values in ${v2.numRows} rows`)
+}
+
 /**
  * Decodes chosen rows of one column chunk, in order: flat or nested, in either page version.
  * It does no I/O. A method that lacks bytes returns their range, and carries on when it is called again.
@@ -169,7 +175,7 @@ export class LeafReader {
     const levelCount = entryCountOf(header) ?? 0
     // A version 2 header counts rows too, but some writers let those span pages, so only a flat page is passed unread.
     const isPassed = this.#chunk.column.maxRepetitionLevel === 0 && this.#row + levelCount <= firstWanted
-    if (isPassed) this.#row += levelCount
+    if (isPassed) this.#row += rowCountOfFlat(header, levelCount)
     else if (levelCount > 0 && !this.#openPage(header, levelCount)) return false
     this.#levelsSeen += levelCount
     cursor.pass(header)
