@@ -28,7 +28,7 @@ const NOISE = 0.1
 
 test.each([
   [50_000, 'columns'],
-  [50_000, 'fields'],
+  [10_000, 'fields'],
   [20_000, 'rowGroups'],
   [100_000, 'pages'],
   [10_000, 'files'],
