@@ -179,9 +179,14 @@ export function contents(library, transforms) {
     'geoparquet-1.0': withOptions(places(library, t.geometry()), { geoparquet: '1.0' }),
     'geoparquet-1.1': withOptions(places(library, t.geometry()), { geoparquet: '1.1' }),
   }
-  for (const [name, options] of Object.entries(SERIES_OPTIONS)) files[`series-${name}`] = { ...series(library), options }
+  for (const [name, options] of Object.entries(SERIES_OPTIONS))
+    files[`series-${name}`] = { ...series(library), options }
   const evolving = schema({
-    count: t.int64().default(2n ** 60n).renamedFrom('total').fieldId(9),
+    count: t
+      .int64()
+      .default(2n ** 60n)
+      .renamedFrom('total')
+      .fieldId(9),
     payload: t.variant(),
     place: t.geography({ crs: 'EPSG:4269', algorithm: 'karney' }),
   })
