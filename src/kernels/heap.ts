@@ -30,12 +30,15 @@ export class Heap<Kernels = unknown> {
   i32: Int32Array<ArrayBuffer>
   readonly #memory: Instance['memory']
   readonly #free = new Map<number, number[]>()
+  readonly #base: number
   #top: number
+  #blocksInUse = 0
 
   constructor(instance: Kernels & Instance) {
     this.kernels = instance
     this.#memory = instance.memory
-    this.#top = blockSize(instance.heapBase() + 1)
+    this.#base = blockSize(instance.heapBase() + 1)
+    this.#top = this.#base
     this.u8 = new Uint8Array(this.#memory.buffer)
     this.i32 = new Int32Array(this.#memory.buffer)
   }
@@ -53,11 +56,8 @@ export class Heap<Kernels = unknown> {
 
   /** A block of exactly `size` bytes, aligned to 16, holding whatever was there before. Use it through a `Region`. */
   allocate(size: number): number {
-    const reused = this.#free.get(size)?.pop()
-    if (reused !== undefined) return reused
-    const pointer = this.#top
-    if (pointer + size > this.u8.length) this.#grow(pointer + size)
-    this.#top += size
+    const pointer = this.#free.get(size)?.pop() ?? this.#extend(size)
+    this.#blocksInUse++
     return pointer
   }
 
@@ -65,6 +65,17 @@ export class Heap<Kernels = unknown> {
     const blocks = this.#free.get(size)
     if (blocks) blocks.push(pointer)
     else this.#free.set(size, [pointer])
+    if (--this.#blocksInUse > 0) return
+    // A free block fits only its own size, so without a fresh start jobs of different sizes would add up.
+    this.#free.clear()
+    this.#top = this.#base
+  }
+
+  #extend(size: number): number {
+    const pointer = this.#top
+    if (pointer + size > this.u8.length) this.#grow(pointer + size)
+    this.#top += size
+    return pointer
   }
 
   #grow(needed: number): void {

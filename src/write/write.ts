@@ -75,8 +75,8 @@ async function pour(sink: Sink, data: unknown, options: WriteOptions): Promise<(
       for await (const batch of reorder(validBatches(plan, head, pieces))) await file.add({ batch, isBorrowed: false })
       return () => file.close(metadata)
     }
-    // What is at hand stays as it is until the file is complete, so it need not be copied.
-    const mayChange = !isAtHand(data)
+    // What is at hand, or what a scan has given away, stays as it is until the file is complete and need not be copied.
+    const mayChange = !isAtHand(data) && !(isBatchSource(data) && data.reusesBuffers === false)
     const add = (piece: Piece): Promise<void> => {
       signal?.throwIfAborted()
       const [{ batch, isBorrowed }] = file.accept([piece])

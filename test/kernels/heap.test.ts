@@ -17,6 +17,11 @@ test('released memory is used again', () => {
   expect(readKernels.run(arena => arena.allocate(5001))).toBe(first)
 })
 
+test('jobs of different sizes, one after another, take no more than the largest', () => {
+  for (const megabytes of [20, 10, 12, 14, 16]) readKernels.run(arena => arena.allocate(megabytes * 2 ** 20))
+  expect(readKernels.heap().u8.length).toBeLessThan(40 * 2 ** 20)
+})
+
 test('more than a heap can hold is a limit error', () => {
   expect(() => new Region(readKernels.heap()).reserve(2 ** 31)).toThrow(expect.objectContaining({ code: 'limit' }))
 })

@@ -80,7 +80,9 @@ async function wide(wrap, pathOf) {
   await timed('write a dataset', () => writeDataset(join(folder, 'set'), file.scan()))
   await timed('read a dataset', async () => (await openDataset([path, copy])).scan().toArray())
   await writeFile(join(folder, 'data.jsonl'), rows.map(row => JSON.stringify(row)).join('\n'))
-  await timed('convert JSON Lines', () => write(copy, readJsonLines(join(folder, 'data.jsonl'))))
+  await timed('convert JSON Lines', () =>
+    write(copy, readJsonLines(join(folder, 'data.jsonl'), { schema: file.schema })),
+  )
   commands(path, paths[0], `${paths[0]} > 1`)
   return { names, rows }
 }
