@@ -1,0 +1,42 @@
+// What a page that imports only `open` downloads.
+import { readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { gzipSync } from 'node:zlib'
+import { beforeAll, describe, expect, test } from 'vitest'
+import { emptyFolder, install, pack, ROOT, run, tool } from '../package/support.ts'
+import { serveSite, visit } from './support.ts'
+
+const BUDGET = 50_000
+const PAGE = '<!doctype html><script type="module" src="./main.js"></script>'
+
+const app = emptyFolder()
+beforeAll(() => {
+  install(app, pack(app))
+  writeFileSync(join(app, 'main.js'), "import { open } from 'parquetry'\nglobalThis.openParquet = open\n")
+  writeFileSync(join(app, 'index.html'), PAGE)
+  run(app, tool('vite'), 'build', '--outDir', 'vite')
+  run(app, tool('esbuild'), 'main.js', '--bundle', '--splitting', '--format=esm', '--minify', '--outdir=esbuild')
+  writeFileSync(join(app, 'esbuild/index.html'), PAGE)
+})
+
+describe.each(['esbuild', 'vite'])('built by %s', bundler => {
+  test(`it is at most ${BUDGET} bytes gzipped`, async () => {
+    const { scripts } = await visit(await serveSite(join(app, bundler)))
+    const sizes = [...new Set(scripts)].map(path => gzipSync(readFileSync(join(app, bundler, path))).length)
+    expect(sizes).not.toEqual([])
+    expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(BUDGET)
+  })
+
+  test('Snappy, zstd and LZ4 load nothing that an uncompressed file does not', async () => {
+    const { page, scripts } = await visit(await serveSite(join(app, bundler)))
+    const countRows = (codec: string) =>
+      page.evaluate(
+        async bytes => (await (await openParquet(Uint8Array.from(bytes))).scan().toArray()).length,
+        [...readFileSync(join(ROOT, `spec-fixtures/series-${codec}.parquet`))],
+      )
+    await countRows('uncompressed')
+    const loaded = [...scripts]
+    for (const codec of ['snappy', 'zstd', 'lz4_raw']) expect(await countRows(codec)).toBe(300)
+    expect(scripts).toEqual(loaded)
+  })
+})
