@@ -96,6 +96,31 @@ function variants({ schema, t, Timestamp }) {
   return { schema: schema({ value: t.variant().nullable() }), rows: values.map(value => ({ value })) }
 }
 
+/** The builder has no way to say how a Variant is shredded, nor to mark a GeoArrow column: a file's schema would. */
+function retyped({ Schema }, base, changes) {
+  const [field, ...rest] = base.toJSON().fields
+  return Schema.fromJSON({ fields: [{ ...field, type: { ...field.type, ...changes } }, ...rest] })
+}
+
+function shredded(library) {
+  const { schema, t } = library
+  const value = t.binary().nullable()
+  const object = t.struct({ kind: t.struct({ value, typed_value: t.string().nullable() }) })
+  const parts = t.struct({ metadata: t.binary(), value, typed_value: object.nullable() })
+  return { ...variants(library), schema: retyped(library, schema({ value: parts.nullable() }), { kind: 'variant' }) }
+}
+
+function geoArrow(library) {
+  const { schema, t } = library
+  const Point = schema({ geometry: t.struct({ x: t.double(), y: t.double() }).nullable(), id: t.int32() })
+  const { rows, where } = places(library, t.geometry())
+  return {
+    schema: retyped(library, Point, { geospatial: { kind: 'geometry', encoding: 'point' } }),
+    rows: [rows[0], rows.at(-1)],
+    where,
+  }
+}
+
 function places({ schema, t }, type) {
   const positions = (...numbers) => range(numbers.length / 2).map(i => numbers.slice(2 * i, 2 * i + 2))
   const geometries = [
@@ -174,6 +199,8 @@ export function contents(library, transforms) {
     'nested-v2': withOptions(nested(library), { pageVersion: 2, pageRows: 2 }),
     empty: { ...nested(library), rows: [] },
     variant: variants(library),
+    'variant-shredded': shredded(library),
+    geoarrow: geoArrow(library),
     geometry: places(library, t.geometry()),
     geography: places(library, t.geography()),
     'geoparquet-1.0': withOptions(places(library, t.geometry()), { geoparquet: '1.0' }),
