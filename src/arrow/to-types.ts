@@ -1,7 +1,9 @@
 // The Arrow type of each field. A hint, from the file's ARROW:schema, counts only where it fits the stored type.
+
 import * as arrow from 'apache-arrow'
 import { widthOf } from '../column/vector.ts'
 import { unsupported } from '../error.ts'
+import { jsonObjectOf } from '../schema/crs.ts'
 import { type DataType, type Field, type GeospatialType, type TimeUnit, typeName } from '../schema/types.ts'
 import { EXTENSION_KEY, EXTENSION_METADATA_KEY, EXTENSIONS, FIELD_ID_KEY } from './stored-schema.ts'
 
@@ -72,7 +74,7 @@ function toType(type: DataType, hint: arrow.DataType | undefined, int96: TimeUni
 }
 
 function geoArrowMetadata({ kind, crs = 'OGC:CRS84', algorithm = 'spherical' }: GeospatialType): string {
-  const described = crs === 'srid:0' ? {} : { crs: crs.startsWith('{') ? JSON.parse(crs) : crs }
+  const described = crs === 'srid:0' ? {} : { crs: jsonObjectOf(crs) ?? crs }
   return JSON.stringify(kind === 'geography' ? { ...described, edges: algorithm } : described)
 }
 

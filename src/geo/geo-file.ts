@@ -4,7 +4,7 @@ import type { GeospatialStatistics } from '../../thrift/index.ts'
 import type { Batch } from '../column/vector.ts'
 import { usage } from '../error.ts'
 import type { Metadata } from '../format/metadata.ts'
-import { crsIdOf, DEFAULT_CRS, projJsonOf } from '../schema/crs.ts'
+import { crsIdOf, DEFAULT_CRS, jsonObjectOf } from '../schema/crs.ts'
 import type { FileExtension } from '../schema/extensions.ts'
 import { type Field, type GeospatialType, geospatialOf } from '../schema/types.ts'
 import type { WritePlan } from '../write/plan.ts'
@@ -42,7 +42,7 @@ function describeWritten({ type, extent, codes = new Set() }: Written, metadata:
     encoding: type.encoding ?? 'WKB',
     geometry_types: [...codes].sort((a, b) => a - b).flatMap(code => typeNameOf(code) ?? []),
     // An absent CRS means longitude and latitude, so one that PROJJSON does not define must be null.
-    crs: projJsonOf(crs) ?? (crsIdOf(crs) === DEFAULT_CRS ? undefined : null),
+    crs: jsonObjectOf(crs) ?? (crsIdOf(crs) === DEFAULT_CRS ? undefined : null),
     edges: type.kind === 'geography' ? 'spherical' : undefined,
     orientation: type.orientation,
     epoch: type.epoch,

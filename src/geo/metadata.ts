@@ -3,6 +3,7 @@
 import { quote, show } from '../error.ts'
 import type { Metadata } from '../format/metadata.ts'
 import { isPlainObject } from '../objects.ts'
+import { jsonObjectOf } from '../schema/crs.ts'
 import type { Field } from '../schema/types.ts'
 import { axesOf, kindOfEncoding } from './geoarrow.ts'
 import { KIND_NAMES } from './wkb-cursor.ts'
@@ -34,12 +35,8 @@ export interface GeoMetadata {
 
 /** The metadata in a key's value, if that is JSON with columns. Nothing else in it has been checked. */
 export function parseGeoMetadata(text: unknown): GeoMetadata | undefined {
-  try {
-    const json = JSON.parse(text as string)
-    return isPlainObject(json.columns) ? json : undefined
-  } catch {
-    return undefined
-  }
+  const json: unknown = jsonObjectOf(text as string)
+  return isPlainObject(json) && isPlainObject(json.columns) ? (json as unknown as GeoMetadata) : undefined
 }
 
 /** The definition that a CRS of the form `projjson:key` points to; any other as it is. */

@@ -1,4 +1,5 @@
 // A coordinate reference system has many spellings. These find the one by which two can be compared.
+import { DEEPEST_NESTING } from '../limits.ts'
 import { isPlainObject } from '../objects.ts'
 
 /** Longitude and latitude on WGS 84, which is what no CRS means. */
@@ -7,10 +8,21 @@ export const DEFAULT_CRS = 'OGC:CRS84'
 /** Parquet's name for a CRS that is not known, which GeoParquet gives as null. */
 export const UNKNOWN_CRS = 'srid:0'
 
-/** The definition in a CRS, if it is PROJJSON. */
-export function projJsonOf(crs: string | undefined): Record<string, unknown> | undefined {
+/**
+ * The JSON object in a file's text, such as the definition in a CRS that is PROJJSON. Any part of it can be printed:
+ * it is not too deep for that, and a key `toString` does not get in the way.
+ */
+export function jsonObjectOf(text: string | undefined): Record<string, unknown> | undefined {
+  const heights = new Map<unknown, number>()
+  function revive(this: unknown, key: string, value: unknown): unknown {
+    const height = (heights.get(value) ?? 0) + 1
+    if (height > DEEPEST_NESTING) throw new RangeError()
+    heights.set(this, Math.max(height, heights.get(this) ?? 0))
+    if (key === 'toString') Object.defineProperty(this, Symbol.toPrimitive, { value: Object.prototype.toString })
+    return value
+  }
   try {
-    const json: unknown = JSON.parse(crs as string)
+    const json: unknown = JSON.parse(text as string, revive)
     return isPlainObject(json) ? json : undefined
   } catch {
     return undefined
@@ -22,7 +34,7 @@ const sortKeys = (_: string, value: unknown): unknown =>
 
 /** `authority:code` where a CRS has one, and else its whole text. Axes are always X then Y, so EPSG:4326 is the default. */
 export function crsIdOf(crs = DEFAULT_CRS): string {
-  const json = projJsonOf(crs)
+  const json = jsonObjectOf(crs)
   const { authority, code } = Object(json?.id)
   const id = authority && code ? `${authority}:${code}` : json ? JSON.stringify(json, sortKeys) : crs
   const name = /^(epsg|ogc|esri):\w+$/i.test(id) ? id.toUpperCase() : id

@@ -1,5 +1,5 @@
 import { quote, show } from '../error.ts'
-import { crsIdOf, projJsonOf } from './crs.ts'
+import { crsIdOf, jsonObjectOf } from './crs.ts'
 import { fieldsFromJson, fieldToJson } from './json.ts'
 import type { Shapes } from './row-types.ts'
 import { childFields, type DataType, type Field, type GeospatialType, geospatialOf, isLeaf, typeName } from './types.ts'
@@ -28,7 +28,7 @@ function geospatialNotes(type: GeospatialType): string[] {
   const { crs, algorithm, geometryTypes, primary, geoparquet, encoding, covering } = type
   const id = crsIdOf(crs)
   const notes = [
-    crs !== undefined && `crs ${show(id.startsWith('{') ? (projJsonOf(crs)?.name ?? id) : id)}`,
+    crs !== undefined && `crs ${show(id.startsWith('{') ? (jsonObjectOf(crs)?.name ?? id) : id)}`,
     type.kind === 'geography' && `${algorithm ?? 'spherical'} edges`,
     geometryTypes?.map(name => (/^[A-Za-z ]+$/.test(name) ? name : quote(name))).join(' | '),
     primary && 'primary',

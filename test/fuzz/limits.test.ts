@@ -1,4 +1,5 @@
 import { expect, test, vi } from 'vitest'
+import { geoParquetProblems } from '../../src/geo/index.ts'
 import { open, Schema } from '../../src/index.ts'
 import { readKernels } from '../../src/kernels/read.ts'
 import { decodeValues } from '../../src/low-level.ts'
@@ -93,4 +94,18 @@ test('a grown heap stays in use where the host has no room for another', () => {
   expect(readKernels.heap() === grown).toBe(true)
   instantiate.mockRestore()
   expect(readKernels.heap() === grown).toBe(false)
+})
+
+test.each([
+  ['hides toString', '{"toString":1}'],
+  ['is nested deeply', '['.repeat(3000) + ']'.repeat(3000)],
+  ['is nested beyond any stack', '['.repeat(100_000) + ']'.repeat(100_000)],
+])('geospatial JSON that %s leaves a file readable', async (_, odd) => {
+  const crs = `{"id":{"authority":${odd},"code":1}}`
+  const geo = `{"version":${odd},"columns":{"x":{"encoding":"WKB","geometry_types":[${odd}],"crs":${crs}}}}`
+  const footer = { keyValueMetadata: [{ key: 'geo', value: Buffer.from(geo) }] }
+  const fields = [leaf('x', 'BYTE_ARRAY'), leaf('y', 'BYTE_ARRAY', 'REQUIRED', { logicalType: { GEOMETRY: { crs } } })]
+  const file = await open(handmade({ schema: fields, footer }))
+  expect(String(file.schema)).toMatch(/y: geometry/)
+  expect(geoParquetProblems(file)).not.toEqual([])
 })
