@@ -68,7 +68,6 @@ function parseLazily(bytes: Uint8Array): ValueOf<typeof LazyFileMetaData> {
 const PlaceMetaData = pick(
   ColumnMetaData,
   'type',
-  'encodings',
   'codec',
   'numValues',
   'totalUncompressedSize',

@@ -12,7 +12,7 @@ import { ChunkBuffer } from '../io/chunk-buffer.ts'
 import { type Fetcher, LARGEST_REQUEST } from '../io/fetcher.ts'
 import type { ReadHeap } from '../kernels/read.ts'
 import type { Column } from '../schema/tree.ts'
-import { confirmColumn } from './cross-check.ts'
+import { confirmColumn, rulesOut } from './cross-check.ts'
 import { append, sizeOf } from './ranges.ts'
 import type { StoredFile } from './stored-file.ts'
 
@@ -118,14 +118,8 @@ export class ChunkReader implements Chunk {
     return pageCount > 0 && pageOfRow(pages, row) >= pageCount
   }
 
-  /** Many writers leave encodings out of a chunk's list, but none that counts its pages leaves them out of both. */
   rulesOut(encoding: Encoding): boolean {
-    if (this.place.metaData.encodings.includes(encoding)) return false
-    const counts = this.metadata.metaData?.encodingStats ?? []
-    // Either name for a dictionary's indices stands for the other.
-    const isSame = (other: Encoding): boolean =>
-      other === encoding || (usesDictionary(other) && usesDictionary(encoding))
-    return counts.length > 0 && !counts.some(count => isSame(count.encoding))
+    return rulesOut(this, encoding)
   }
 
   /** The bytes that hold `rows`: exactly, given an offset index, and else from the chunk's start to about their end. */

@@ -1,17 +1,18 @@
 // No checksum covers the footer, but each chunk repeats some of what the schema says of its column.
-import { ColumnChunk, ColumnMetaData, type Statistics } from '../../thrift/index.ts'
+import { ColumnChunk, ColumnMetaData, type Encoding, type Statistics } from '../../thrift/index.ts'
 import { pick, struct } from '../../thrift/types.ts'
+import { usesDictionary } from '../encoding/decoders.ts'
 import { corrupt, quote } from '../error.ts'
 import type { Footer } from '../format/footer.ts'
 import type { Column } from '../schema/tree.ts'
 import { storedWidthOf } from '../schema/types.ts'
 
 const Witness = struct({
-  metaData: [ColumnChunk.fields.metaData[0], pick(ColumnMetaData, 'pathInSchema', 'sizeStatistics'), '?'],
+  metaData: [ColumnChunk.fields.metaData[0], pick(ColumnMetaData, 'encodings', 'pathInSchema', 'sizeStatistics'), '?'],
 })
 
-/** One chunk is witness enough for a column. */
-const confirmed = /* @__PURE__ */ new WeakSet<Column>()
+/** One chunk is witness enough for a column. With each are the encodings which that chunk lists. */
+const confirmed = /* @__PURE__ */ new WeakMap<Column, Encoding[]>()
 
 const contradicts = (histogram: number[] | undefined, maxLevel: number): boolean =>
   !!histogram?.length && histogram.length !== maxLevel + 1
@@ -31,7 +32,8 @@ function confirmLength(
 /** Refuses a column whose name, levels or length are not those of its chunk in `rowGroup`. */
 export function confirmColumn(footer: Footer, rowGroup: number, column: Column): void {
   if (confirmed.has(column)) return
-  const { pathInSchema = [], sizeStatistics: sizes } = footer.parseChunk(Witness, rowGroup, column.index).metaData ?? {}
+  const { metaData } = footer.parseChunk(Witness, rowGroup, column.index)
+  const { encodings = [], pathInSchema = [], sizeStatistics: sizes } = metaData ?? {}
   const [path, stated] = [column.path.join('.'), pathInSchema.join('.')]
   // Damage keeps a name's length, or runs it into the bytes that follow. Any other difference is a writer's own
   // spelling, or a rename in the schema alone.
@@ -46,5 +48,14 @@ export function confirmColumn(footer: Footer, rowGroup: number, column: Column):
   if (column.physicalType === 'FIXED_LEN_BYTE_ARRAY') {
     confirmLength(storedWidthOf(column.type), footer.chunk(rowGroup, column.index).metaData?.statistics)
   }
-  confirmed.add(column)
+  confirmed.set(column, encodings)
+}
+
+/** Many writers leave encodings out of a chunk's list, but none that counts its pages leaves them out of both. */
+export function rulesOut(chunk: { column: Column; metadata: ColumnChunk }, encoding: Encoding): boolean {
+  if (confirmed.get(chunk.column)?.includes(encoding)) return false
+  const { encodings = [], encodingStats = [] } = chunk.metadata.metaData ?? {}
+  // Either name for a dictionary's indices stands for the other.
+  const isSame = (other: Encoding): boolean => other === encoding || (usesDictionary(other) && usesDictionary(encoding))
+  return encodingStats.length > 0 && !encodings.some(isSame) && !encodingStats.some(count => isSame(count.encoding))
 }
