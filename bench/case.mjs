@@ -11,8 +11,9 @@ const job = JSON.parse(process.argv[2])
 
 /** A run this long is its own warm-up. */
 const LONG_RUN_MS = job.quick ? 300 : 1500
-const BUDGET_MS = job.quick ? 50 : job.brief ? 200 : 500
-const MOST_RUNS = 15
+/** The warm-up gets this much time, and then so do the runs that count. */
+const BUDGET_MS = job.quick ? 30 : job.brief ? 150 : 400
+const MOST_RUNS = 9
 
 async function time(run) {
   const kept = []
@@ -22,11 +23,16 @@ async function time(run) {
   return performance.now() - start
 }
 
+async function timeRuns(run, budgetMs) {
+  const times = []
+  for (let spent = 0; spent < budgetMs && times.length < MOST_RUNS; spent += times.at(-1)) times.push(await time(run))
+  return times
+}
+
 async function warmMedian(run, firstMs) {
   if (firstMs > LONG_RUN_MS) return firstMs
-  const times = []
-  for (let spent = 0; spent < BUDGET_MS && times.length < MOST_RUNS; spent += times.at(-1)) times.push(await time(run))
-  return median(times)
+  await timeRuns(run, BUDGET_MS - firstMs)
+  return median(await timeRuns(run, BUDGET_MS))
 }
 
 async function checkReader(run, path) {
