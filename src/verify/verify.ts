@@ -1,11 +1,13 @@
 // Decodes a whole file, and holds all that it says of itself against its data.
 import { MAGIC } from '../format/footer.ts'
-import type { Source } from '../io/source.ts'
+import { openSource, type Source } from '../io/source.ts'
 import { nextTurn } from '../io/turn.node.ts'
 import { type ReadFooterOptions, readFooter } from '../low-level/file.ts'
 import type { ChunkLayout } from '../low-level/layout.ts'
-import { open, type ParquetFile } from '../scan/file.ts'
+import { openStoredFile, type StoredFile } from '../scan/stored-file.ts'
+import { Schema } from '../schema/schema.ts'
 import type { SchemaNode } from '../schema/tree.ts'
+import { describeFile, scanOfSplit } from '../split/split.ts'
 import { ChunkVerifier, type Job } from './chunk.ts'
 import { sum } from './facts.ts'
 import { type Checked, type Finding, Reporter } from './findings.ts'
@@ -66,16 +68,17 @@ function checkSizes({ file }: Job, rowGroup: number, chunks: ChunkLayout[], repo
 }
 
 /** Reads a row group as a scan does, which checks what no chunk shows alone: nesting, text and the order of rows. */
-async function checkRows(job: Job, table: ParquetFile, rowGroup: number, report: Reporter): Promise<void> {
-  const { firstRow: offset, rowCount: limit } = table.rowGroups[rowGroup]
-  const { sortingColumns = [] } = job.file.footer.rowGroups[rowGroup]
+async function checkRows(job: Job, stored: StoredFile, rowGroup: number, report: Reporter): Promise<void> {
+  const { numRows, sortingColumns = [] } = job.file.footer.rowGroups[rowGroup]
   const order = new SortOrderVerifier(job.file.nodes, sortingColumns, report.at({ subject: 'sort order' }))
-  for await (const batch of table.scan({ offset, limit, prune: false, signal: job.signal }).batches()) {
+  // A split goes straight to its row group, where an offset would pass all those before it.
+  const split = { rowGroups: [{ rowGroup, start: 0, end: numRows }], prune: false, ...describeFile(stored) }
+  for await (const batch of (await scanOfSplit(stored, split, { signal: job.signal })).batches()) {
     order.add(batch)
     for (const [i, vector] of batch.columns.entries())
       await checkValues(job, job.file.nodes[i], vector, rowGroup, report)
   }
-  job.checked.rows += limit
+  job.checked.rows += numRows
   job.checked.rowGroups++
   job.checked.sortedRowGroups += Number(sortingColumns.length > 0)
 }
@@ -113,16 +116,20 @@ export async function verify(source: Source, { onProgress, ...options }: VerifyO
   if (!file) return { checked, findings: report.findings }
   const job = { file, checked, onProgress, limits: options.limits, signal: options.signal }
   await checkFooter(job, report)
-  const table = await report.attempt(() => open(source, options))
-  if (table?.metadata.has('geo')) {
+  const { signal } = options
+  const stored = await report.attempt(async () =>
+    openStoredFile(await openSource(source, options, signal), options, signal),
+  )
+  if (stored?.footer.metadata.has('geo')) {
+    const table = { schema: new Schema(stored.bindings.map(({ field }) => field)), metadata: stored.footer.metadata }
     const { geoParquetProblems } = await import('../geo/index.ts')
     for (const problem of geoParquetProblems(table)) report.add('quirk', `in the geo metadata, ${problem}`)
   }
   const leaves = leavesOf(job, file.nodes)
   for (const rowGroup of file.footer.rowGroups.keys()) {
     const ofRowGroup = report.at({ rowGroup })
-    if (!(await checkChunks(job, leaves, rowGroup, ofRowGroup)) || !table) continue
-    await ofRowGroup.at({ subject: 'data' }).attempt(() => checkRows(job, table, rowGroup, ofRowGroup))
+    if (!(await checkChunks(job, leaves, rowGroup, ofRowGroup)) || !stored) continue
+    await ofRowGroup.at({ subject: 'data' }).attempt(() => checkRows(job, stored, rowGroup, ofRowGroup))
   }
   return { checked, findings: report.findings }
 }

@@ -2,12 +2,13 @@
 // Usage: node growth.mjs DIMENSION SIZE FOLDER
 import { strictEqual } from 'node:assert'
 import { spawnSync } from 'node:child_process'
-import { writeFile } from 'node:fs/promises'
+import { readFile, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { createWriter, open, Schema, schema, sort, t, write } from 'parquetry'
 import { readCsv, readJsonLines } from 'parquetry/csv'
 import { openDataset, writeDataset } from 'parquetry/dataset'
+import { verify } from 'parquetry/low-level'
 
 const [dimension, count, folder] = process.argv.slice(2)
 const size = Number(count)
@@ -37,7 +38,7 @@ function command(input, name, ...options) {
 }
 
 function commands(input, column, clause) {
-  for (const name of ['inspect', 'schema', 'verify', 'cat']) command(input, name)
+  for (const name of ['inspect', 'schema', 'cat']) command(input, name)
   command(input, 'cat', '--format', 'csv', '--order-by', column)
   command(input, 'explain', '--where', clause)
   command(input, 'convert', join(folder, 'converted.parquet'))
@@ -68,6 +69,7 @@ async function wide(wrap, pathOf) {
   )
   const file = await timed('open', () => open(path))
   await timed('open with a schema', () => open(path, { schema: Schema.fromJSON(file.schema.toJSON()) }))
+  await timed('verify', async () => verify(await readFile(path)))
   await timed('print the schema', () => String(file.schema))
   await counted('select each', 4, () => file.scan({ columns: paths.toReversed() }))
   await query(
@@ -97,6 +99,7 @@ async function long(options) {
     await writer.close()
   })
   const file = await timed('open', () => open(path))
+  await timed('verify', async () => verify(await readFile(path)))
   await query(file, rows.length, { odd: 1 }, rows.length / 2)
   const where = { id: { in: range(size / 2).map(i => 8 * i) } }
   await counted('as many values', size / 2, () => file.scan({ where }))

@@ -1,13 +1,12 @@
 // Writes a file of more than 4 GiB with default options, reads it back, and prints what that took.
 // Usage: node huge.mjs PATH
 import { deepStrictEqual, ok, strictEqual } from 'node:assert'
-import { randomBytes } from 'node:crypto'
-import { DuckDBInstance } from '@duckdb/node-api'
+import { randomFillSync } from 'node:crypto'
 import { open, openSplit, schema, t, write } from 'parquetry'
 
 const [path] = process.argv.slice(2)
 const [ROW_COUNT, WIDTH] = [4_500_000, 1000]
-const NOISE = new Uint8Array(randomBytes(2 ** 24))
+const NOISE = randomFillSync(new Uint8Array(2 ** 22))
 
 /** `key` is scattered, so that only Bloom filters can find it. */
 function rowAt(id) {
@@ -41,6 +40,8 @@ for (const scan of [byId, byKey, split, file.scan({ offset: late.id, limit: 1, t
   ok(scan.stats.bytes < bytes / 100)
 }
 
+// Loaded only now, so that it is no part of the figures.
+const { DuckDBInstance } = await import('@duckdb/node-api')
 const settings = { autoinstall_known_extensions: 'false', autoload_known_extensions: 'false' }
 const duck = await (await DuckDBInstance.create(':memory:', settings)).connect()
 const found = await duck.runAndReadAll('SELECT payload FROM read_parquet($1) WHERE id = $2', [path, late.id])
