@@ -98,7 +98,7 @@ function withWriterOptions(command: Command): Command {
     .option('--compression-level <level>', 'for zstd, gzip and brotli', parse.count)
     .addOption(choice('--encodings <choice>', 'default: compatible', ['compatible', 'smallest']))
     .option('--row-group-rows <rows>', 'default: 262144', parse.count)
-    .option('--row-group-bytes <size>', 'before encoding (default: 64MiB)', parse.byteCount)
+    .option('--row-group-bytes <size>', 'before encoding (default: 48MiB)', parse.byteCount)
     .option('--page-rows <rows>', 'default: 20000', parse.count)
     .option('--page-bytes <size>', 'before encoding (default: 512KiB)', parse.byteCount)
     .option('--page-version <version>', '1 or 2 (default: 1)', parse.count)
