@@ -11,6 +11,9 @@ import { openSource, SOURCE_OPTIONS, type Source, type SourceOptions } from '../
 import { readKernels } from '../kernels/read.ts'
 import { type Limits, pastLimit, resolveLimits } from '../limits.ts'
 import { checkInteger, checkKeys } from '../options.ts'
+import { describeTree } from '../schema/extensions.ts'
+import { Schema } from '../schema/schema.ts'
+import { buildSchemaTree } from '../schema/tree.ts'
 import type { LimitOptions } from './job.ts'
 import { type ChunkLayout, FileLayout } from './layout.ts'
 import { type Page, walkPages } from './pages.ts'
@@ -30,6 +33,8 @@ export interface ReadFooterOptions extends SourceOptions, LimitOptions {
 
 /** A parsed footer, and the source that it came from. The bytes that it gives must not be changed. */
 export class RawFile extends FileLayout {
+  /** As `open` gives it: unlike `nodes` and `columns`, it has what GeoParquet's metadata says of the fields. */
+  override readonly schema: Schema
   /** The file's length in bytes. */
   readonly size: number
   /** Where the footer is, without the eight bytes after it. */
@@ -38,8 +43,9 @@ export class RawFile extends FileLayout {
   readonly #limits: Limits
 
   /** @internal */
-  constructor(fetcher: Fetcher, footer: Footer, limits: Limits) {
+  constructor(fetcher: Fetcher, footer: Footer, schema: Schema, limits: Limits) {
     super(footer, limits)
+    this.schema = schema
     const { size, tail } = fetcher.source
     this.size = size
     this.footerRange = { start: size - TRAILER_LENGTH - footerLength(tail, size), end: size - TRAILER_LENGTH }
@@ -119,7 +125,10 @@ export async function readFooter(source: Source, options: ReadFooterOptions = {}
   const [opened] = await Promise.all([openSource(source, options, options.signal), readKernels.load()])
   const fetcher = new Fetcher(opened, options.signal)
   try {
-    return new RawFile(fetcher, await fetchFooter(fetcher, limits), limits)
+    const footer = await fetchFooter(fetcher, limits)
+    const tree = buildSchemaTree(footer.schema, limits)
+    await describeTree(tree, footer)
+    return new RawFile(fetcher, footer, new Schema(tree.nodes.map(node => node.field)), limits)
   } catch (error) {
     throw locate(error, { file: opened.name })
   }

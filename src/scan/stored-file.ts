@@ -6,7 +6,7 @@ import { Fetcher } from '../io/fetcher.ts'
 import { fetchFooter } from '../io/footer.ts'
 import { type Limits, resolveLimits } from '../limits.ts'
 import { checkChoice } from '../options.ts'
-import { loadExtensions } from '../schema/extensions.ts'
+import { describeTree } from '../schema/extensions.ts'
 import { buildSchemaTree, type SchemaTree } from '../schema/tree.ts'
 
 /** How files are checked as they are read. */
@@ -68,8 +68,7 @@ export async function openStoredFile(
   try {
     const tree = buildSchemaTree(footer.schema, limits)
     const firstRows = countRows(footer, tree)
-    const fields = tree.nodes.map(node => node.field)
-    for (const extension of await loadExtensions(fields, footer.metadata)) extension.describe?.(tree, footer)
+    await describeTree(tree, footer)
     const bindings = tree.nodes.map(bindAsStored)
     return { source, footer, tree, bindings, limits, verifyChecksums: verifyChecksums ?? true, firstRows }
   } catch (error) {

@@ -98,6 +98,12 @@ export async function loadExtensions(typed: readonly { type: DataType }[], metad
   return extensions
 }
 
+/** Loads the extensions that a file needs, and has them complete the types in its new `tree`. */
+export async function describeTree(tree: SchemaTree, footer: Footer): Promise<void> {
+  const fields = tree.nodes.map(node => node.field)
+  for (const extension of await loadExtensions(fields, footer.metadata)) extension.describe?.(tree, footer)
+}
+
 /** The extension of `type`, if it is one's. It must have been loaded. */
 export function extensionOf(type: DataType): Extension | undefined {
   const name = nameOf(type)

@@ -131,3 +131,15 @@ describe('copying row groups', async () => {
     expect(error.message).toMatch(/it has "value": decimal\(9, 2\) for .*the writer can go on/)
   })
 })
+
+test.each(['1.0', '1.1', 'native'])('row groups of GeoParquet %s are copied as geometries', async geoparquet => {
+  const rows = [{ place: { type: 'Point', coordinates: [1, 2] } }]
+  const bytes = await encode(rows, { schema: schema({ place: t.geometry() }), geoparquet })
+  const original = await open(bytes)
+  const rowGroup = await low.readRowGroup(await low.readFooter(bytes), 0)
+  for (const copy of [await fileOf(original.schema, [rowGroup]), await copyOf(bytes)]) {
+    const file = await open(copy)
+    expect(file.schema.fields[0].type.kind).toBe('geometry')
+    expect(await file.scan({ columns: ['place'], values: { geometry: 'geojson' } }).toArray()).toEqual(rows)
+  }
+})

@@ -48,8 +48,7 @@ export async function merge(
       const file = await readFooter(source, access)
       for (const index of file.footer.rowGroups.keys()) {
         const rowGroup = await readRowGroup(file, index).catch(error => Promise.reject(located(error, { file: name })))
-        // The stored fields do not say which columns GeoParquet's metadata marks as geometries.
-        await writer.writeRowGroup({ ...rowGroup, fields: table.schema.fields })
+        await writer.writeRowGroup(rowGroup)
         bar.update('Copying', { share: writer.rowCount / (table.rowCount || 1) })
       }
     }
