@@ -6,6 +6,7 @@ import type { Metadata } from '../format/metadata.ts'
 import type { Sink } from '../io/sink.ts'
 import { extensionsOf, type FileExtension } from '../schema/extensions.ts'
 import type { Piece } from './input.ts'
+import type { Columns } from './intake.ts'
 import { type Accepted, Intake } from './intake.ts'
 import { FileLayout } from './layout.ts'
 import type { WritePlan } from './plan.ts'
@@ -66,7 +67,7 @@ export class FileWriter {
   }
 
   /** Converts and checks the pieces that are to be added next: all of them, or it throws and nothing has changed. */
-  accept(pieces: Iterable<Piece>): Accepted[] {
+  accept(pieces: Iterable<Piece | Columns>): Accepted[] {
     return this.#intake.accept(pieces, this.rowCount)
   }
 

@@ -1,6 +1,7 @@
-import { batchFromRows, conformBatch } from '../column/build/index.ts'
+import { batchFromColumns, batchFromRows, type ColumnData, conformBatch } from '../column/build/index.ts'
 import type { Batch } from '../column/vector.ts'
 import { type Extension, extensionsOf } from '../schema/extensions.ts'
+import type { Field } from '../schema/types.ts'
 import type { Piece } from './input.ts'
 import type { WritePlan } from './plan.ts'
 import { checkOrder, type RowKey } from './sort-check.ts'
@@ -9,6 +10,18 @@ import { checkOrder, type RowKey } from './sort-check.ts'
 export interface Accepted {
   batch: Batch
   isBorrowed: boolean
+}
+
+/** The columns of `writeColumns`, by name. */
+export interface Columns {
+  kind: 'columns'
+  columns: Readonly<Record<string, ColumnData | undefined>>
+}
+
+function batchOf(fields: readonly Field[], piece: Piece | Columns, firstRow: number): Batch {
+  if (piece.kind === 'rows') return batchFromRows(fields, piece.rows, firstRow)
+  if (piece.kind === 'columns') return batchFromColumns(fields, piece.columns, firstRow)
+  return conformBatch(fields, piece, firstRow)
 }
 
 /** Turns a caller's data into batches that have the plan's fields and order. */
@@ -23,20 +36,17 @@ export class Intake {
   }
 
   /** Accepts all the pieces, or throws and nothing has changed. Errors number the rows from `rowsBefore`. */
-  accept(pieces: Iterable<Piece>, rowsBefore: number): Accepted[] {
+  accept(pieces: Iterable<Piece | Columns>, rowsBefore: number): Accepted[] {
     const { fields, givenFields } = this.#plan
     const accepted: Accepted[] = []
     let firstRow = rowsBefore
     let lastKey = this.#lastKey
     for (const piece of pieces) {
-      const isBorrowed = piece.kind === 'batch'
-      let batch = isBorrowed
-        ? conformBatch(givenFields, piece, firstRow)
-        : batchFromRows(givenFields, piece.rows, firstRow)
+      let batch = batchOf(givenFields, piece, firstRow)
       for (const { complete } of this.#extensions) batch = complete?.(fields, batch, firstRow) ?? batch
       lastKey = checkOrder(this.#plan, batch, firstRow, lastKey)
       firstRow += batch.rowCount
-      accepted.push({ batch, isBorrowed })
+      accepted.push({ batch, isBorrowed: piece.kind !== 'rows' })
     }
     this.#lastKey = lastKey
     return accepted

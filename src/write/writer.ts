@@ -1,6 +1,6 @@
 // Writing a file call by call.
 
-import { batchFromColumns, type ColumnData } from '../column/build/index.ts'
+import type { ColumnData } from '../column/build/index.ts'
 import { ParquetError, usage } from '../error.ts'
 import type { Metadata } from '../format/metadata.ts'
 import { openSink, type Sink, type SinkInput, type SinkOptions } from '../io/sink.ts'
@@ -77,8 +77,7 @@ export class Writer<S extends Shapes = Shapes> {
 
   /** Adds rows given as columns of one length: arrays, typed arrays or vectors. They are taken whole or not at all. */
   writeColumns(columns: { readonly [Name in keyof S]?: ColumnData }): Promise<void> {
-    const file = this.#file
-    return this.#run(() => this.#add(file.accept([batchFromColumns(file.plan.givenFields, columns, file.rowCount)])))
+    return this.#run(() => this.#add(this.#file.accept([{ kind: 'columns', columns }])))
   }
 
   /** Ends the current row group, and adds one from `parquetry/low-level`, without decoding it. */
