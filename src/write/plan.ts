@@ -1,6 +1,7 @@
 // From a schema and options to the settings of each column.
 
 import type { SchemaElement, SortingColumn } from '../../thrift/index.ts'
+import { checkDefaults } from '../column/build/defaults.ts'
 import { routesOf } from '../column/shred.ts'
 import { isSortable } from '../column/sort-key.ts'
 import { encodersOf } from '../encoding/encoders.ts'
@@ -127,6 +128,7 @@ export function rowGroupLimits(options: WriteOptions): Pick<WritePlan, 'rowGroup
 
 /** The plan for writing `schema` with options that `checkWriteOptions` has passed. Their extensions must be loaded. */
 export function planWrite(schema: readonly Field[], options: WriteOptions): WritePlan {
+  checkDefaults(schema)
   const layOut = extensionsOf(schema).find(extension => extension.layOut)?.layOut
   const { stored: fields, given } = layOut?.(schema, options) ?? { stored: schema, given: schema }
   const elements = toSchemaElements(fields)

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict'
 import { describe, expect, test } from 'vitest'
 import { batchFromRows } from '../../src/column/build/index.ts'
 import { encode, open, schema, t } from '../../src/index.ts'
+import { leaf, oneColumn } from '../support/handmade.ts'
 import { footerOf, readAll, rejection, rowsOf } from './support.ts'
 
 const Ids = schema({ id: t.int32() })
@@ -190,4 +191,30 @@ describe('sorting columns', () => {
     ])
     expect((await rejection(encode(rows, { sortingColumns: ['a', 'b'] }))).location).toEqual({ column: 'b', row: 1 })
   })
+})
+
+test('a default that does not fit is refused before any row or file needs it', async () => {
+  const rows = [{ item: { count: 1 } }]
+  const options = { schema: schema({ item: t.struct({ count: t.int8().default(300) }) }) }
+  const bytes = await encode(rows, { schema: schema({ item: t.struct({ count: t.int8() }) }) })
+  const refusal = {
+    code: 'usage',
+    reason: expect.stringMatching(/^the default does not fit: cannot write 300 as int8/),
+  }
+  for (const attempt of [() => encode(rows, options), () => open(bytes, options)]) {
+    const error = await rejection(attempt())
+    expect(error).toMatchObject(refusal)
+    expect(error.location).toEqual({ column: 'item.count' })
+  }
+})
+
+test('a rewrite refuses a decimal beyond its precision, and the way out that it names keeps the value', async () => {
+  const field = leaf('x', 'INT32', 'REQUIRED', { convertedType: 'DECIMAL', precision: 3, scale: 1 })
+  const scan = (await open(oneColumn(field, [{ values: [12_345] }]))).scan()
+  expect((await rejection(encode(scan))).message).toMatch(/"1234.5".*write with a schema that has a larger precision/)
+  for (const precision of [5, 12, 30]) {
+    expect(await readAll(await encode(scan, { schema: schema({ x: t.decimal(precision, 1) }) }))).toEqual([
+      { x: '1234.5' },
+    ])
+  }
 })

@@ -53,12 +53,10 @@ function checkRange({ type, values }: PrimitiveVector, place: Place, among: Amon
   if (slot < 0) return
   const integer = isWide ? readSigned(values.subarray(slot * width, (slot + 1) * width), true) : values[slot]
   if (type.kind === 'time') throw place.misfit(slot, integer, type, `a count from 0 to ${range[1]}`)
-  throw place.misfit(
-    slot,
-    type.kind === 'decimal' ? formatDecimal(integer, type.scale) : integer,
-    type,
-    expectationOf(type),
-  )
+  // Some writers store more than they declare. The reader allows that, but a file that did so again would be invalid.
+  const value = type.kind === 'decimal' ? formatDecimal(integer, type.scale) : integer
+  const wider = type.kind === 'decimal' ? 'a larger precision' : 'a wider type'
+  throw place.misfit(slot, value, type, `${expectationOf(type)}; to keep it, write with a schema that has ${wider}`)
 }
 
 function checkIndices({ indices, dictionary }: DictionaryVector, place: Place, among: Among): void {

@@ -1,5 +1,6 @@
 // Reading a file as a schema that is not its own.
 
+import { checkDefaults } from '../../column/build/defaults.ts'
 import { vectorFromValues } from '../../column/build/index.ts'
 import { type Binding, bindAsStored } from '../../column/read/projection.ts'
 import { locate, quote, show, usage } from '../../error.ts'
@@ -94,6 +95,7 @@ function bindFields(
 export async function loadSchema(schema: unknown): Promise<void> {
   if (!(schema instanceof Schema)) throw usage(`schema must come from schema() or Schema.fromJSON, not ${show(schema)}`)
   await loadExtensions(schema.fields)
+  checkDefaults(schema.fields)
 }
 
 const lacksPart = ({ node, children }: Binding): boolean => !node || children.some(lacksPart)

@@ -1,10 +1,8 @@
-// Columns that a file does not store: nulls, defaults and partition values.
-import { vectorFromValues } from '../../column/build/index.ts'
+import { singleVector } from '../../column/build/defaults.ts'
 import type { Binding } from '../../column/read/projection.ts'
 import { takeVector } from '../../column/take.ts'
 import { toValues } from '../../column/values/index.ts'
 import type { Vector } from '../../column/vector.ts'
-import { ParquetError } from '../../error.ts'
 import type { Field } from '../../schema/types.ts'
 
 /** One value of a field, as a row has it, and a way to vectors of it. */
@@ -18,12 +16,7 @@ function repeat(single: Vector, length: number): Vector {
 }
 
 /** The constant of a value that the writer would take for `field`, or null. `what` names it in an error. */
-export function constantOf(field: Field, given: unknown, what = 'the default'): Constant {
-  try {
-    const single = vectorFromValues({ ...field, nullable: true }, [given])
-    return { value: toValues(single, { timestamp: 'exact' })[0], fill: length => repeat(single, length) }
-  } catch (error) {
-    if (!(error instanceof ParquetError)) throw error
-    throw new ParquetError('usage', `${what} does not fit: ${error.reason}`)
-  }
+export function constantOf(field: Field, given: unknown, what?: string): Constant {
+  const single = singleVector(field, given, what)
+  return { value: toValues(single, { timestamp: 'exact' })[0], fill: length => repeat(single, length) }
 }
