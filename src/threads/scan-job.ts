@@ -9,12 +9,17 @@ import type { Field } from '../schema/types.ts'
 import { type SplitQuery, scanOfSplit } from '../split/split.ts'
 import type { JobContext } from './messages.ts'
 
+/** A tagged predicate as JSON, in a `Blob` so that sending it copies nothing. Equal `id`s are the same run. */
+interface SentWhere {
+  id: number
+  json: Blob
+}
+
 /** A split, with what is known of its source. Equal `id`s are the same open file. */
 export interface ScanJob {
   source: Pick<OpenSource, 'name' | 'size' | 'mergeGap'> & { id: number }
   query: Omit<SplitQuery, 'where'>
-  /** The tagged predicate as JSON text, which is cheap to send. Equal `id`s are the same run. */
-  where?: { id: number; text: string }
+  where?: SentWhere
   isCount: boolean
 }
 
@@ -36,10 +41,11 @@ function remember<Item>(items: Map<number, Item>, id: number, item: Item): Item 
   return item
 }
 
-function parserOf({ where, query: { prune = true } }: ScanJob): ((fields: readonly Field[]) => Criteria) | undefined {
-  if (!where) return undefined
-  const { id, text } = where
-  return fields => parsed.get(id) ?? remember(parsed, id, criteriaOf(fields, untag(JSON.parse(text)), prune))
+async function parserOf({ id, json }: SentWhere, prunes = true): Promise<(fields: readonly Field[]) => Criteria> {
+  const known = parsed.get(id)
+  if (known) return () => known
+  const text = await json.text()
+  return fields => parsed.get(id) ?? remember(parsed, id, criteriaOf(fields, untag(JSON.parse(text)), prunes))
 }
 
 async function openFile(
@@ -57,7 +63,8 @@ async function openFile(
 
 /** The batches of a split. Those of a count have only their number of rows. */
 export async function* run(job: ScanJob, context: JobContext): AsyncGenerator<ScanItem> {
-  const scan = await scanOfSplit(await openFile(job, context), job.query, {}, parserOf(job))
+  const parse = job.where && (await parserOf(job.where, job.query.prune))
+  const scan = await scanOfSplit(await openFile(job, context), job.query, {}, parse)
   let reported = 0
   const item = (batch?: Batch): ScanItem => {
     const pages = (scan.stats?.pages ?? 0) - reported

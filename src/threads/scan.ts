@@ -59,7 +59,7 @@ class ThreadedRun {
     this.#table = table
     this.#query = { ...query, signal: this.#controller.signal }
     this.#threads = threads
-    this.#where = where === undefined ? undefined : { id: ++lastRunId, text: JSON.stringify(tag(where)) }
+    this.#where = where === undefined ? undefined : { id: ++lastRunId, json: new Blob([JSON.stringify(tag(where))]) }
   }
 
   async *batches(steps: (query: Query) => AsyncGenerator<Step<Task>>): AsyncGenerator<Batch | undefined> {
