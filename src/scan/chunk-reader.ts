@@ -34,6 +34,9 @@ const MARGIN = 65_536
 /** A request for one page's header is worth its round trip only if it leaves this many bytes unread. */
 const SHORTEST_HOP = 2 ** 19
 
+/** A page has fewer than 2^31 values, and its header takes more than 16 bytes. */
+const MOST_ROWS_PER_BYTE = 2 ** 27
+
 /** One column chunk in one run: it fetches the bytes that its leaf reader asks for, ahead of time where it can. */
 export class ChunkReader implements Chunk {
   readonly column: Column
@@ -234,6 +237,9 @@ export class ChunkReader implements Chunk {
       }
       if (place.metaData.type !== this.column.physicalType) {
         throw corrupt(`the column chunk holds ${place.metaData.type}, but the schema says ${this.column.physicalType}`)
+      }
+      if (this.rowCount > (Math.min(end, file.source.size) - start + 1) * MOST_ROWS_PER_BYTE) {
+        throw corrupt(`the column chunk is too short for the ${this.rowCount} rows of its row group`)
       }
       confirmColumn(file.footer, index, this.column)
       this.#range = { start, end: Math.min(end, file.source.size) }

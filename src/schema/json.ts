@@ -19,7 +19,7 @@ export function checkLeafType(type: DataType): void {
       checkInteger('precision', type.precision ?? null, 1, MOST_DECIMAL_DIGITS)
       checkInteger('scale', type.scale ?? null, 0, MOST_DECIMAL_DIGITS)
       checkChoice('physical', type.physical ?? null, ['INT32', 'INT64', 'FIXED_LEN_BYTE_ARRAY', 'BYTE_ARRAY'])
-      if (type.physical === 'FIXED_LEN_BYTE_ARRAY') checkInteger('length', type.length ?? null, 1, GREATEST_INT32)
+      if (type.physical === 'FIXED_LEN_BYTE_ARRAY') checkInteger('length', type.length ?? null, 1, MOST_DECIMAL_DIGITS)
       else checkChoice('length', type.length, [undefined])
       break
     case 'fixed':

@@ -109,3 +109,14 @@ test.each([
   expect(String(file.schema)).toMatch(/y: geometry/)
   expect(geoParquetProblems(file)).not.toEqual([])
 })
+
+test('a decimal of a huge length in JSON is refused', () => {
+  const type = { kind: 'decimal', precision: 20, scale: 2, physical: 'FIXED_LEN_BYTE_ARRAY', length: 2 ** 29 }
+  expect(() => Schema.fromJSON({ fields: [{ name: 'x', nullable: true, type }] })).toThrow(failure('usage', /length/))
+})
+
+test('rows that no chunk of its size could hold are not passed one batch at a time', async () => {
+  const rowGroups = [{ columns: [{ pages: [{ values: [1] }] }], numRows: 2 ** 52 }]
+  const reading = readRows(handmade({ schema: [leaf('x', 'INT32')], rowGroups }), { offset: 2 ** 52 - 1 })
+  await expect(reading).rejects.toThrow(failure('corrupt', /too short for the 4503599627370496 rows/))
+})
