@@ -1,4 +1,4 @@
-// The one order of each type, shared by the row filter, the pruner and the writer's statistics.
+// The one order of each type, shared by the row filter, the pruner, the writer's statistics and sorting.
 import { compareBytes, viewOf } from '../bytes.ts'
 import { isFloat, type LeafType, physicalTypeOf, storedWidthOf } from '../schema/types.ts'
 import { readSigned, signedBytes } from './decimal.ts'
@@ -12,10 +12,14 @@ import { readInt96 } from './int96.ts'
  */
 export type Key = bigint | Uint8Array
 
-/** Negative, zero or positive as `a` is before, equal to or after `b`. Both are keys of one type. */
-export function compareKeys(a: Key, b: Key): number {
-  if (typeof a === 'bigint') return a < (b as bigint) ? -1 : Number(a > (b as bigint))
-  return compareBytes(a, b as Uint8Array)
+/**
+ * Negative, zero or positive as `a` is before, equal to or after `b`. Both are keys of one type, or both are numbers,
+ * as rows are sorted by: of those the zeros are equal, and NaN is the greatest.
+ */
+export function compareKeys(a: Key | number, b: Key | number): number {
+  if (typeof a === 'object') return compareBytes(a, b as Uint8Array)
+  if (a < (b as number)) return -1
+  return a > (b as number) ? 1 : Number(Number.isNaN(a)) - Number(Number.isNaN(b))
 }
 
 /** Whether the specification orders values of `type`. */

@@ -1,24 +1,30 @@
-// The order of rows by their values, as engines sort them. It is `order.ts`'s, except that floats compare as numbers.
-import { compareBytes, viewOf } from '../bytes.ts'
+// The keys of a vector's slots, for `compareKeys`. Floats stay numbers, as engines sort them, and so do small integers.
+import { viewOf } from '../bytes.ts'
 import type { LeafType } from '../schema/types.ts'
 import { readSigned } from './decimal.ts'
 import { fromFloat16 } from './float16.ts'
 import { readInt96 } from './int96.ts'
-import { isOrdered } from './order.ts'
-import { type BinaryVector, bitAt, type LeafVector, type PrimitiveVector, widthOf } from './vector.ts'
+import type { Key } from './order.ts'
+import { compareKeys, isOrdered } from './order.ts'
+import {
+  type Batch,
+  type BinaryVector,
+  bitAt,
+  isValid,
+  type LeafVector,
+  type PrimitiveVector,
+  type Vector,
+  widthOf,
+} from './vector.ts'
 
 /** Whether rows can be sorted by a column of `type`. Rows that happen to have only nulls there give it the null type. */
 export const isSortable = (type: LeafType): boolean => isOrdered(type) || type.kind === 'null'
 
 /** A value's place in its column's order. Bytes are a view of the vector. */
-export type SortKey = number | bigint | Uint8Array
+export type SortKey = Key | number
 
-/** Negative, zero or positive as `a` sorts before, with or after `b`. The zeros are equal, and NaN is the greatest. */
-export function compareSortKeys(a: SortKey, b: SortKey): number {
-  if (typeof a === 'object') return compareBytes(a, b as Uint8Array)
-  if (a < (b as number)) return -1
-  return a > (b as number) ? 1 : Number(Number.isNaN(a)) - Number(Number.isNaN(b))
-}
+/** A row's key in each of the columns that it is sorted by. */
+export type RowKey = (SortKey | null)[]
 
 function byteArrayKeys({ data, offsets }: BinaryVector): (slot: number) => SortKey {
   return slot => data.subarray(offsets[slot], offsets[slot + 1])
@@ -50,14 +56,26 @@ export function sortKeysOf(vector: LeafVector): (slot: number) => SortKey {
   }
 }
 
+/** The key in each row of the leaf that `positions` lead to through structs. It is null wherever one of those is. */
+export function leafKeysOf({ columns }: Batch, positions: readonly number[]): (row: number) => SortKey | null {
+  const path: Vector[] = []
+  for (const position of positions) {
+    const parent = path.at(-1)
+    path.push((parent?.kind === 'struct' ? parent.children : columns)[position])
+  }
+  const keyAt = sortKeysOf(path.at(-1) as LeafVector)
+  const nullable = path.filter(vector => vector.validity)
+  return nullable.length === 0 ? keyAt : row => (nullable.every(vector => isValid(vector, row)) ? keyAt(row) : null)
+}
+
 /** Where the values of a key go. Nulls go where they are told in either direction. */
 export interface Direction {
   descending: boolean
   nullsFirst: boolean
 }
 
-/** `compareSortKeys` in a direction, for values that may be null. */
+/** `compareKeys` in a direction, for values that may be null. */
 export function compareNullable(a: SortKey | null, b: SortKey | null, { descending, nullsFirst }: Direction): number {
   if (a === null || b === null) return (Number(a === null) - Number(b === null)) * (nullsFirst ? -1 : 1)
-  return descending ? compareSortKeys(b, a) : compareSortKeys(a, b)
+  return descending ? compareKeys(b, a) : compareKeys(a, b)
 }

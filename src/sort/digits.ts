@@ -1,5 +1,5 @@
 // Values of any ordered type as digits: signed 32-bit integers, most significant first, that sort as the values do.
-// The order is that of `compareSortKeys`.
+// The order is that of `compareKeys`.
 import { bytesOf, viewOf } from '../bytes.ts'
 import { readInt96 } from '../column/int96.ts'
 import { type BinaryVector, type BooleanVector, type PrimitiveVector, widthOf } from '../column/vector.ts'

@@ -1,6 +1,7 @@
 // What rows are sorted by.
 import { intersectBits } from '../column/bitmap.ts'
-import { compareNullable, type Direction, isSortable, type SortKey, sortKeysOf } from '../column/sort-key.ts'
+import type { RowKey } from '../column/sort-key.ts'
+import { compareNullable, type Direction, isSortable, sortKeysOf } from '../column/sort-key.ts'
 import { type Batch, isValid, type LeafVector, type StructVector, type Vector } from '../column/vector.ts'
 import { quote, usage } from '../error.ts'
 import { resolvePath } from '../scan/columns.ts'
@@ -56,9 +57,6 @@ export const withoutLastColumn = (batch: Batch): Batch => ({
   names: batch.names.slice(0, -1),
   columns: batch.columns.slice(0, -1),
 })
-
-/** A row's value of each key. */
-export type RowKey = (SortKey | null)[]
 
 /** The keys of any row of `batch`. This is for a few rows; `sortedOrder` is for all. */
 export function rowKeysOf(keys: readonly Key[], batch: Batch): (row: number) => RowKey {

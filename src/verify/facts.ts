@@ -1,6 +1,7 @@
 // What is true of the values in a page or chunk. It is found by plain loops, apart from the writer's own statistics.
 import { bytesOf } from '../bytes.ts'
-import { compareSortKeys, type SortKey, sortKeysOf } from '../column/sort-key.ts'
+import { compareKeys } from '../column/order.ts'
+import { type SortKey, sortKeysOf } from '../column/sort-key.ts'
 import type { LeafVector } from '../column/vector.ts'
 import { corrupt } from '../error.ts'
 import { decodeValues } from '../low-level/decode.ts'
@@ -94,8 +95,8 @@ export class Facts {
         hasNan = true
         continue
       }
-      if (least < 0 || compareSortKeys(key, low) < 0) [least, low] = [slots[i], key]
-      if (greatest < 0 || compareSortKeys(key, high) > 0) [greatest, high] = [slots[i], key]
+      if (least < 0 || compareKeys(key, low) < 0) [least, low] = [slots[i], key]
+      if (greatest < 0 || compareKeys(key, high) > 0) [greatest, high] = [slots[i], key]
     }
     if (least >= 0) this.#widen({ key: low, plain: entries.plainAt(least) })
     if (least >= 0) this.#widen({ key: high, plain: entries.plainAt(greatest) })
@@ -115,8 +116,8 @@ export class Facts {
   }
 
   #widen(extreme: Extreme): void {
-    if (!this.min || compareSortKeys(extreme.key, this.min.key) < 0) this.min = extreme
-    if (!this.max || compareSortKeys(extreme.key, this.max.key) > 0) this.max = extreme
+    if (!this.min || compareKeys(extreme.key, this.min.key) < 0) this.min = extreme
+    if (!this.max || compareKeys(extreme.key, this.max.key) > 0) this.max = extreme
   }
 }
 

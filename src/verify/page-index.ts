@@ -1,7 +1,8 @@
 // The column index and the offset index, against the pages.
 import type { ColumnIndex, OffsetIndex } from '../../thrift/index.ts'
 import type { Range } from '../bytes.ts'
-import { compareSortKeys, type SortKey } from '../column/sort-key.ts'
+import { compareKeys } from '../column/order.ts'
+import type { SortKey } from '../column/sort-key.ts'
 import { isFloat } from '../schema/types.ts'
 import type { Facts } from './facts.ts'
 import type { Reporter } from './findings.ts'
@@ -61,7 +62,7 @@ export function checkColumnIndex(leaf: Leaf, index: ColumnIndex, pageCount: numb
     bounds
       .map((bound, page) => (nullPages[page] ? undefined : boundKey(leaf.column.type, bound)))
       .filter((key): key is SortKey => key !== undefined && !Number.isNaN(key))
-      .every((key, i, keys) => i === 0 || direction * compareSortKeys(keys[i - 1], key) <= 0)
+      .every((key, i, keys) => i === 0 || direction * compareKeys(keys[i - 1], key) <= 0)
   if (!isOrdered(minValues) || !isOrdered(maxValues)) {
     report.add('error', `boundary_order is ${boundaryOrder}, but the bounds are not`)
   }

@@ -1,7 +1,7 @@
 // The order that a row group claims in `sorting_columns`, against its rows.
 import type { SortingColumn } from '../../thrift/index.ts'
-import { compareSortKeys, type SortKey, sortKeysOf } from '../column/sort-key.ts'
-import { type Batch, isValid, type LeafVector, type StructVector, type Vector } from '../column/vector.ts'
+import { compareNullable, leafKeysOf, type RowKey, type SortKey } from '../column/sort-key.ts'
+import type { Batch } from '../column/vector.ts'
 import type { SchemaNode } from '../schema/tree.ts'
 import type { Reporter } from './findings.ts'
 
@@ -21,26 +21,17 @@ function routeTo(nodes: readonly SchemaNode[], index: number): Pick<Claim, 'name
   return undefined
 }
 
-function keysOf({ columns }: Batch, route: number[]): (row: number) => SortKey | null {
-  const path: Vector[] = []
-  for (const position of route) path.push(((path.at(-1) as StructVector | undefined)?.children ?? columns)[position])
-  const keyAt = sortKeysOf(path.at(-1) as LeafVector)
-  const nullable = path.filter(vector => vector.validity)
-  return nullable.length === 0 ? keyAt : row => (nullable.every(vector => isValid(vector, row)) ? keyAt(row) : null)
-}
-
 /** Writers put NaN at either end, and the specification does not say, so it is in order anywhere. */
-function compare(a: SortKey | null, b: SortKey | null, { descending, nullsFirst }: Claim): number {
-  if (a === null || b === null) return (Number(a === null) - Number(b === null)) * (nullsFirst ? -1 : 1)
-  if (Number.isNaN(a) !== Number.isNaN(b)) return -1
-  return descending ? compareSortKeys(b, a) : compareSortKeys(a, b)
+function compare(a: SortKey | null, b: SortKey | null, claim: Claim): number {
+  const isOneNan = a !== null && b !== null && Number.isNaN(a) !== Number.isNaN(b)
+  return isOneNan ? -1 : compareNullable(a, b, claim)
 }
 
 /** Follows the batches of one row group, which have all of the file's columns. */
 export class SortOrderVerifier {
   readonly #claims: Claim[] = []
   readonly #report: Reporter
-  #previous: (SortKey | null)[] | undefined
+  #previous: RowKey | undefined
   #rowCount = 0
 
   constructor(nodes: readonly SchemaNode[], sortingColumns: readonly SortingColumn[], report: Reporter) {
@@ -58,7 +49,7 @@ export class SortOrderVerifier {
   add(batch: Batch): void {
     const claims = this.#claims
     if (claims.length === 0 || batch.rowCount === 0) return
-    const keys = claims.map(({ route }) => keysOf(batch, route))
+    const keys = claims.map(({ route }) => leafKeysOf(batch, route))
     this.#previous ??= keys.map(keyAt => keyAt(0))
     const previous = this.#previous
     for (let row = 0; row < batch.rowCount; row++, this.#rowCount++) {

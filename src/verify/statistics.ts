@@ -1,8 +1,8 @@
 // Stored bounds and counts, against the facts. Bounds that the specification gives no meaning are left alone.
 import type { Statistics } from '../../thrift/index.ts'
 import { bytesOf, concatBytes } from '../bytes.ts'
-import { hasByteKeys } from '../column/order.ts'
-import { compareSortKeys, type SortKey, sortKeysOf } from '../column/sort-key.ts'
+import { compareKeys, hasByteKeys } from '../column/order.ts'
+import { type SortKey, sortKeysOf } from '../column/sort-key.ts'
 import { ParquetError, show } from '../error.ts'
 import type { Footer } from '../format/footer.ts'
 import { toJson } from '../json.ts'
@@ -73,7 +73,7 @@ export function checkBound(leaf: Leaf, bound: Bound, facts: Facts, report: Repor
     if (leaf.isTotalOrder) report.add('error', `${name} is NaN, which claims that all the values are, but some are not`)
     else report.add('quirk', `${name} is NaN, so readers must ignore it`)
   } else {
-    const excess = compareSortKeys(key, actual.key) * (side === 'min' ? 1 : -1)
+    const excess = compareKeys(key, actual.key) * (side === 'min' ? 1 : -1)
     if (excess === 0 || (excess < 0 && !isExact)) return
     const detail = `: it is ${showPlain(type, bytes)}, and the ${side === 'min' ? 'least' : 'greatest'} value is ${showPlain(type, actual.plain)}`
     report.add(

@@ -1,10 +1,11 @@
 import { batchFromColumns, batchFromRows, type ColumnData, conformBatch } from '../column/build/index.ts'
+import type { RowKey } from '../column/sort-key.ts'
 import type { Batch } from '../column/vector.ts'
 import { type Extension, extensionsOf } from '../schema/extensions.ts'
 import type { Field } from '../schema/types.ts'
 import type { Piece } from './input.ts'
 import type { WritePlan } from './plan.ts'
-import { checkOrder, type RowKey } from './sort-check.ts'
+import { checkOrder } from './sort-check.ts'
 
 /** A valid batch. If it is borrowed, its buffers are the caller's, who may change them once it has been added. */
 export interface Accepted {

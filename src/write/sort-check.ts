@@ -1,23 +1,10 @@
 // Checks that rows have the order that `sortingColumns` claims. Readers trust it, so a false claim gives wrong results.
 import type { SortingColumn } from '../../thrift/index.ts'
-import type { Step } from '../column/shred.ts'
-import { compareNullable, type SortKey, sortKeysOf } from '../column/sort-key.ts'
-import { type Batch, isValid, type LeafVector, type StructVector, type Vector } from '../column/vector.ts'
+import type { RowKey } from '../column/sort-key.ts'
+import { compareNullable, leafKeysOf } from '../column/sort-key.ts'
+import type { Batch } from '../column/vector.ts'
 import { ParquetError } from '../error.ts'
 import type { WritePlan } from './plan.ts'
-
-/** A row's value in each sorting column. */
-export type RowKey = (SortKey | null)[]
-
-/** The key in each row of the leaf at the end of `route`, which passes only structs. */
-function keysOf({ columns }: Batch, route: readonly Step[]): (row: number) => SortKey | null {
-  const path: Vector[] = []
-  for (const { position } of route)
-    path.push(((path.at(-1) as StructVector | undefined)?.children ?? columns)[position])
-  const keyAt = sortKeysOf(path.at(-1) as LeafVector)
-  const nullable = path.filter(vector => vector.validity)
-  return nullable.length === 0 ? keyAt : row => (nullable.every(vector => isValid(vector, row)) ? keyAt(row) : null)
-}
 
 function outOfOrder({ descending, nullsFirst }: SortingColumn, column: string, row: number): ParquetError {
   const order = `${descending ? 'descending' : 'ascending'}, nulls ${nullsFirst ? 'first' : 'last'}`
@@ -29,7 +16,8 @@ function outOfOrder({ descending, nullsFirst }: SortingColumn, column: string, r
 export function checkOrder(plan: WritePlan, batch: Batch, firstRow: number, previous?: RowKey): RowKey | undefined {
   const { sortingColumns, columns } = plan
   if (sortingColumns.length === 0 || batch.rowCount === 0) return previous
-  const keys = sortingColumns.map(({ columnIdx }) => keysOf(batch, columns[columnIdx].route))
+  const routes = sortingColumns.map(({ columnIdx }) => columns[columnIdx].route.map(step => step.position))
+  const keys = routes.map(route => leafKeysOf(batch, route))
   const last = previous ? [...previous] : keys.map(keyAt => keyAt(0))
   for (let row = 0; row < batch.rowCount; row++) {
     let order = 0
