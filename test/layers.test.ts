@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { posix } from 'node:path'
 import { expect, test } from 'vitest'
 
-/** Each may import from itself and from those before it. Whatever else is in src comes next to last, before the command. */
+/** Each may import from itself and from those before it. */
 const LAYERS = [
   /^thrift\//,
   /^src\/(error|options|limits|bytes|objects|compile)\.ts$/,
@@ -15,7 +15,19 @@ const LAYERS = [
   /^src\/io\//,
   /^src\/scan\//,
   /^src\/write\//,
-  /^src\/(?!cli\b)/,
+  /^src\/json\.ts$/,
+  /^src\/where\//,
+  /^src\/variant\//,
+  /^src\/sort\//,
+  /^src\/split\//,
+  /^src\/threads\//,
+  /^src\/dataset\//,
+  /^src\/csv\//,
+  /^src\/geo\//,
+  /^src\/arrow\//,
+  /^src\/low-level\//,
+  /^src\/verify\//,
+  /^src\/(index|low-level|worker)\.ts$/,
   /^src\/cli\b/,
 ]
 
@@ -43,9 +55,39 @@ test('the imports are found', () => {
   expect(listed(imports)).toContain('src/io/source.ts imports src/io/http-source.ts')
 })
 
-test('imports run one way', () => {
-  const binding = imports.filter(({ isStatic, isType }) => isStatic && !isType)
-  expect(listed(binding.filter(({ file, path }) => layerOf(path) > layerOf(file)))).toEqual([])
+/**
+ * Two files name the types of later layers: the seam, where extensions meet every layer, and the types of rows, which
+ * include `Timestamp`.
+ */
+const looksAhead = ({ file, path, isType }) =>
+  isType && /^src\/schema\/(extensions|row-types)\.ts$/.test(file) && layerOf(path) > layerOf(file)
+const binding = imports.filter(each => each.isStatic && files.includes(each.path) && !looksAhead(each))
+
+test('every file is in a layer', () => {
+  expect(files.filter(file => layerOf(file) < 0)).toEqual([])
+})
+
+test('imports run one way, those of types too', () => {
+  const upwards = imports.filter(each => each.isStatic && layerOf(each.path) > layerOf(each.file) && !looksAhead(each))
+  expect(listed(upwards)).toEqual([])
+})
+
+test('no file imports itself by way of others', () => {
+  // Imports of files that import nothing are dropped again and again, which leaves only those that lead to a cycle.
+  let left = binding
+  for (let count = 0; left.length !== count; ) {
+    const importers = new Set(left.map(({ file }) => file))
+    count = left.length
+    left = left.filter(({ path }) => importers.has(path))
+  }
+  expect(listed(left)).toEqual([])
+})
+
+test('the command imports only entry points', () => {
+  const inward = imports.filter(
+    ({ file, path }) => file.startsWith('src/cli/') && /^(thrift|src(?!\/cli))\//.test(path),
+  )
+  expect(listed(inward.filter(({ path }) => !/^src\/((\w+\/)?index|low-level)\.ts$/.test(path)))).toEqual([])
 })
 
 test('only *.node.ts and the command import from Node', () => {

@@ -2,13 +2,11 @@ import { ParquetError, show, unsupported, usage } from '../error.ts'
 import type { Region } from '../kernels/heap.ts'
 import { type WriteHeap, writeKernels } from '../kernels/write.ts'
 import { checkInteger } from '../options.ts'
+import type { LibraryCompress } from './library-compressors.node.ts'
 import { loadBrotli, loadGzip, loadZstd } from './library-compressors.node.ts'
 
 /** Compresses a buffer of a heap to the start of `output`, reserving what it needs there. Returns the length. */
 export type Compress = (heap: WriteHeap, input: number, inputLength: number, output: Region) => number
-
-/** A library's compressor. Its result need only last until the next call. */
-export type LibraryCompress = (input: Uint8Array) => Uint8Array
 
 interface Library {
   load(level: number): Promise<LibraryCompress>

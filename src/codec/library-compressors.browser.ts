@@ -1,5 +1,5 @@
 import type { GzipOptions } from 'fflate'
-import type { LibraryCompress } from './compress.ts'
+import type { LibraryCompress } from './library-compressors.node.ts'
 
 /** Loads the compressor for gzip, which writes a single member. */
 export async function loadGzip(level: number): Promise<LibraryCompress> {

@@ -1,4 +1,5 @@
-import type { LibraryCompress } from './compress.ts'
+/** A library's compressor. Its result need only last until the next call. */
+export type LibraryCompress = (input: Uint8Array) => Uint8Array
 
 /** Loads the compressor for gzip, which writes a single member. */
 export async function loadGzip(level: number): Promise<LibraryCompress> {

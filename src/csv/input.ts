@@ -1,7 +1,7 @@
 // A caller's input as text, which is read once to infer types and once more for the values.
 import { ParquetError, show, usage } from '../error.ts'
-import type { OpenSource } from '../io/byte-source.ts'
-import { openSource, SOURCE_OPTIONS, type Source, type SourceOptions } from '../io/source.ts'
+import type { OpenSource, SourceOptions } from '../io/byte-source.ts'
+import { openSource, SOURCE_OPTIONS, type Source } from '../io/source.ts'
 import { checkChoice, checkInteger } from '../options.ts'
 import type { FieldList } from '../schema/builder.ts'
 import type { Shapes } from '../schema/row-types.ts'

@@ -20,8 +20,6 @@ import { abortable, createQueue } from './waiting.ts'
 /** A file to read. A string is a path or a URL; in browsers, it is a URL relative to the page. */
 export type Source = string | URL | Uint8Array | ArrayBuffer | Blob | ByteSource
 
-export type { SourceOptions }
-
 /** The names in `SourceOptions`. */
 export const SOURCE_OPTIONS = ['headers', 'fetch', 'size', 'retries', 'stallTimeout'] as const
 

@@ -1,6 +1,6 @@
 import type { Metadata } from '../format/metadata.ts'
-import type { Traffic } from '../io/byte-source.ts'
-import { openSource, SOURCE_OPTIONS, type Source, type SourceOptions } from '../io/source.ts'
+import type { SourceOptions, Traffic } from '../io/byte-source.ts'
+import { openSource, SOURCE_OPTIONS, type Source } from '../io/source.ts'
 import { checkKeys } from '../options.ts'
 import type { ColumnPath, RowOf, Shapes, ValueOptions } from '../schema/row-types.ts'
 import { Schema } from '../schema/schema.ts'

@@ -9,12 +9,12 @@ import { snapshot } from '../objects.ts'
 import { checkChoice, checkInteger, checkKeys, MOST_THREADS } from '../options.ts'
 import type { Row, Shapes, ValueOptions, Where } from '../schema/row-types.ts'
 import { Schema } from '../schema/schema.ts'
-import type { DivisionOptions } from '../split/divide.ts'
-import type { Split } from '../split/split.ts'
 import { selectColumns } from './columns.ts'
+import type { DivisionOptions, ScanDescription, Split } from './description.ts'
 import type { Explanation } from './explain/explanation.ts'
 import { collect, flatten, rowArraysOf } from './rows.ts'
-import type { Criteria, Query, Quota, RunStats } from './run/query.ts'
+import type { Criteria, Query, RunStats } from './run/query.ts'
+import type { Quota } from './run/quota.ts'
 import type { Table } from './table.ts'
 
 /** What to read, and how. */
@@ -43,11 +43,6 @@ export interface ScanOptions<
   onProgress?(progress: RunStats & { rowCount: number | undefined }): void
   /** Cancels a run, which rejects with the signal's reason. */
   signal?: AbortSignal
-}
-
-/** The options that a scan's splits share, as they were when it was made. */
-export interface ScanDescription extends Pick<ScanOptions, 'columns' | 'values' | 'prune'> {
-  where?: unknown
 }
 
 /** Twice the nesting of predicates that is allowed, since `$and` and `$or` each add an array. */

@@ -4,8 +4,9 @@ import { loadExtensions } from '../schema/extensions.ts'
 import type { Schema } from '../schema/schema.ts'
 import type { Piece } from '../write/input.ts'
 import { validBatches } from '../write/intake.ts'
+import type { OrderOptions } from '../write/order-options.ts'
 import { planWrite } from '../write/plan.ts'
-import { type OrderOptions, planOrder } from './index.ts'
+import { planOrder } from './index.ts'
 
 /** Checks the pieces of an input as the writer would, and gives the first `rowCount` of its rows in order. */
 export async function sortPieces(

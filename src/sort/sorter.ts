@@ -2,6 +2,7 @@
 import { allIndices } from '../column/take.ts'
 import type { Batch } from '../column/vector.ts'
 import { sleep } from '../io/waiting.ts'
+import type { SortResources } from '../write/order-options.ts'
 import { copyRows, cutBlocks, Pile, weightOf } from './blocks.ts'
 import { Codebook } from './codebook.ts'
 import type { Key } from './keys.ts'
@@ -9,15 +10,6 @@ import { fillWindows, groupRuns, type Run } from './merge.ts'
 import { sortedOrder } from './radix.ts'
 import type { Spill } from './spill.ts'
 import { openSpill } from './spill-file.node.ts'
-
-/** What a sort may use. */
-export interface Resources {
-  /** About the most memory that sorting holds. Rows that do not fit go to a temporary file. Default: 128 MiB. */
-  sortMemoryBytes?: number
-  /** Where that file is made. Default: the system's temporary folder. */
-  tempFolder?: string | URL
-  signal?: AbortSignal
-}
 
 /** A run is copied when it is joined, and the collector is late, so it gets a part of the memory. */
 const RUNS_PER_MEMORY = 3
@@ -33,11 +25,11 @@ const BATCHES_PER_RUN = 16
 const SURPLUS_ROWS = 2 ** 16
 
 /** The weight of the rows that are held at once. */
-export const runWeightOf = ({ sortMemoryBytes = 2 ** 27 }: Resources): number =>
+export const runWeightOf = ({ sortMemoryBytes = 2 ** 27 }: SortResources): number =>
   Math.min(sortMemoryBytes / RUNS_PER_MEMORY, HEAVIEST_RUN)
 
 /** Copies of the rows of `batches`, in batches that are small beside a run. */
-export async function* copiesOf(batches: AsyncIterable<Batch>, resources: Resources): AsyncGenerator<Batch> {
+export async function* copiesOf(batches: AsyncIterable<Batch>, resources: SortResources): AsyncGenerator<Batch> {
   for await (const batch of batches) {
     resources.signal?.throwIfAborted()
     yield* cutBlocks(batch, allIndices(batch.rowCount), runWeightOf(resources) / BATCHES_PER_RUN)
@@ -52,7 +44,7 @@ interface Ordered {
 
 class Sorter {
   readonly #keys: readonly Key[]
-  readonly #resources: Resources
+  readonly #resources: SortResources
   readonly #limit: number
   readonly #runWeight: number
   readonly #codebook: Codebook
@@ -60,7 +52,7 @@ class Sorter {
   #runs: Run[] = []
   #spill: Spill
 
-  constructor(keys: readonly Key[], resources: Resources, limit: number) {
+  constructor(keys: readonly Key[], resources: SortResources, limit: number) {
     this.#keys = keys.map(key => ({ ...key, vectorOf: batch => key.vectorOf(this.#codebook.decode(batch)) }))
     this.#resources = resources
     this.#limit = limit
@@ -157,7 +149,7 @@ class Sorter {
 export async function* sortBatches(
   batches: AsyncIterable<Batch>,
   keys: readonly Key[],
-  resources: Resources,
+  resources: SortResources,
   limit = Number.POSITIVE_INFINITY,
 ): AsyncGenerator<Batch> {
   if (limit === 0) return

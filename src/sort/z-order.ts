@@ -5,10 +5,11 @@ import type { Batch, LeafVector, PrimitiveVector } from '../column/vector.ts'
 import { resolvePath } from '../scan/columns.ts'
 import { extensionOf } from '../schema/extensions.ts'
 import type { Field } from '../schema/types.ts'
+import type { SortResources } from '../write/order-options.ts'
 import { Pile, weightOf } from './blocks.ts'
 import { columnKey, leafAt, vectorAt, withColumn, withoutLastColumn } from './keys.ts'
 import { RANK_BITS, rankerOf, Sample } from './ranks.ts'
-import { copiesOf, type Resources, runWeightOf, sortBatches } from './sorter.ts'
+import { copiesOf, runWeightOf, sortBatches } from './sorter.ts'
 import { inMemory, type Spilled } from './spill.ts'
 import { openSpill } from './spill-file.node.ts'
 
@@ -62,7 +63,7 @@ async function* joined(batches: AsyncIterable<Batch>, weight: number): AsyncGene
 }
 
 /** `batches` with each row's place on the curve as a last column. No rank is known until all have been put by. */
-async function* withCodes(batches: AsyncIterable<Batch>, axes: Axes, resources: Resources): AsyncGenerator<Batch> {
+async function* withCodes(batches: AsyncIterable<Batch>, axes: Axes, resources: SortResources): AsyncGenerator<Batch> {
   const runWeight = runWeightOf(resources)
   const spill = openSpill(resources.tempFolder, resources.signal)
   const sample = new Sample(runWeight / 8)
@@ -91,7 +92,7 @@ async function* withCodes(batches: AsyncIterable<Batch>, axes: Axes, resources: 
 export async function* zOrderBatches(
   batches: AsyncIterable<Batch>,
   columns: readonly Axes[],
-  resources: Resources,
+  resources: SortResources,
 ): AsyncGenerator<Batch> {
   const coded = withCodes(batches, batch => columns.flatMap(axes => axes(batch)), resources)
   for await (const batch of sortBatches(coded, [columnKey(-1)], resources)) yield withoutLastColumn(batch)

@@ -3,19 +3,14 @@ import { Output } from '../column/read/output.ts'
 import { tag } from '../column/tagged.ts'
 import { locate, quote, usage } from '../error.ts'
 import { checkInteger, checkKeys } from '../options.ts'
+import type { DivisionOptions, ScanDescription, Split, SplitQuery } from '../scan/description.ts'
 import { Planner, wholeFile } from '../scan/run/planner.ts'
-import { type Query, type Quota, type Slice, spend } from '../scan/run/query.ts'
+import type { Query, Slice } from '../scan/run/query.ts'
+import { type Quota, spend } from '../scan/run/quota.ts'
 import { readFile } from '../scan/run/read-file.ts'
-import type { ScanDescription } from '../scan/scan.ts'
 import type { StoredFile } from '../scan/stored-file.ts'
 import type { SettledPart, Table } from '../scan/table.ts'
-import { describeFile, type Split, type SplitQuery } from './split.ts'
-
-/** How to divide a scan. */
-export interface DivisionOptions {
-  /** About how many rows of the input make a split. Default: each row group is one. */
-  rows?: number
-}
+import { describeFile } from './split.ts'
 
 /** What a way of cutting decides of a piece. */
 export interface Cut {

@@ -1,6 +1,6 @@
 import type { SourceOptions } from '../io/byte-source.ts'
+import type { Split } from '../scan/description.ts'
 import type { Scan, ScanOptions } from '../scan/scan.ts'
-import type { Split } from './split.ts'
 
 /** What a split does not carry: credentials in headers, and how this process wants to run it. */
 export interface SplitOptions

@@ -1,10 +1,11 @@
 import { show, usage } from '../error.ts'
 import { reopenSource, SOURCE_OPTIONS } from '../io/source.ts'
 import { checkKeys } from '../options.ts'
+import type { Split } from '../scan/description.ts'
 import type { Scan } from '../scan/scan.ts'
 import { openStoredFile } from '../scan/stored-file.ts'
 import type { SplitOptions } from './open.ts'
-import { type Split, scanOfSplit } from './split.ts'
+import { scanOfSplit } from './split.ts'
 
 /** Opens a split's file anew, and gives the split's scan of it. */
 export async function reopen(split: Split, options: SplitOptions): Promise<Scan> {

@@ -1,40 +1,16 @@
 // A part of a scan as plain JSON, which any thread or process can run.
 import { tag, untag } from '../column/tagged.ts'
 import { usage } from '../error.ts'
-import type { SourceReference } from '../io/byte-source.ts'
-import type { Limits } from '../limits.ts'
 import { checkInteger } from '../options.ts'
+import type { SplitQuery } from '../scan/description.ts'
 import { bindFile } from '../scan/evolution/bind.ts'
 import { constantOf } from '../scan/evolution/constant.ts'
 import type { Criteria, Slice } from '../scan/run/query.ts'
-import { Scan, type ScanDescription, type ScanOptions } from '../scan/scan.ts'
+import { Scan, type ScanOptions } from '../scan/scan.ts'
 import type { StoredFile } from '../scan/stored-file.ts'
 import { loadExtensions } from '../schema/extensions.ts'
-import { Schema, type SchemaJson } from '../schema/schema.ts'
-import type { Json } from '../schema/tagged.ts'
+import { Schema } from '../schema/schema.ts'
 import type { Field } from '../schema/types.ts'
-
-/** All of a split but its source. */
-export interface SplitQuery extends ScanDescription {
-  /** With its literals tagged. */
-  where?: Json
-  /** The rows to read: for each row group, from `start` up to `end`, counted from the row group's own start. */
-  rowGroups: Slice[]
-  /** The schema that the file is read as, if that is not its own. */
-  schema?: SchemaJson
-  /** The columns that have one value in the whole file, such as partition keys; tagged. */
-  constants?: Json
-  offset?: number
-  limit?: number
-  limits: Limits
-  verifyChecksums: boolean
-}
-
-/** A part of a scan. It survives `JSON.stringify`, and `openSplit` runs it. */
-export interface Split extends SplitQuery {
-  /** The path or URL, query string included, and the version of the file that the split was made for. */
-  source: SourceReference
-}
 
 /** What every split of `file` has in common. */
 export function describeFile(

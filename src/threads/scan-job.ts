@@ -2,11 +2,12 @@
 import { untag } from '../column/tagged.ts'
 import type { Batch } from '../column/vector.ts'
 import { type OpenSource, TAIL_BYTES } from '../io/byte-source.ts'
+import type { SplitQuery } from '../scan/description.ts'
 import { criteriaOf } from '../scan/run/file-filter.ts'
 import type { Criteria } from '../scan/run/query.ts'
 import { openStoredFile, type StoredFile } from '../scan/stored-file.ts'
 import type { Field } from '../schema/types.ts'
-import { type SplitQuery, scanOfSplit } from '../split/split.ts'
+import { scanOfSplit } from '../split/split.ts'
 import type { JobContext } from './messages.ts'
 
 /** A tagged predicate as JSON, in a `Blob` so that sending it copies nothing. Equal `id`s are the same run. */

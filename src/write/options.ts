@@ -4,9 +4,9 @@ import { isPlainObject } from '../objects.ts'
 import { checkChoice, checkInteger, checkKeys, MOST_THREADS } from '../options.ts'
 import type { Shapes } from '../schema/row-types.ts'
 import type { Schema } from '../schema/schema.ts'
-import type { OrderOptions, SortOrder } from '../sort/index.ts'
 import type { EncodingChoice, ValueEncoding } from './chunk/settings.ts'
 import type { MetadataInput } from './metadata.ts'
+import type { OrderOptions, SortOrder } from './order-options.ts'
 
 /** The specification's name for each value of `compression`. */
 export const CODECS = {
@@ -32,8 +32,6 @@ export interface ColumnOptions {
   /** Gives the column Bloom filters with this false-positive rate. */
   bloomFilterRate?: number
 }
-
-export type { SortOrder }
 
 /** How a file is written. Columns are named by dotted path, and a nested field's path means all the columns in it. */
 export interface WriteOptions<S extends Shapes = Shapes> extends OrderOptions {
@@ -123,9 +121,6 @@ function checkSortOrder(option: string, order: string | SortOrder): void {
   const { column } = order as SortOrder
   if (!isName(column)) throw usage(`${option}: column must be a name, not ${show(column)}`)
 }
-
-/** Whether rows are put in an order before they are written. */
-export const reorders = ({ sortBy, zOrderBy }: OrderOptions): boolean => Boolean(sortBy?.length || zOrderBy?.length)
 
 /** The checks of `OrderOptions`, which only a call that sees all the rows can take. */
 export function orderChecks(options: WriteOptions): Record<string, Check> {

@@ -12,7 +12,8 @@ import { extensionsOf } from '../schema/extensions.ts'
 import { buildSchemaTree, type Column, type SchemaNode } from '../schema/tree.ts'
 import { type Field, typeName } from '../schema/types.ts'
 import type { ChunkSettings } from './chunk/settings.ts'
-import { CODECS, type ColumnOptions, type SortOrder, type WriteOptions } from './options.ts'
+import { CODECS, type ColumnOptions, type WriteOptions } from './options.ts'
+import type { SortOrder } from './order-options.ts'
 
 /** All that a file's schema and options decide. */
 export interface WritePlan {

@@ -13,12 +13,12 @@ import type { Scan } from '../scan/scan.ts'
 import { firstDifference } from '../schema/difference.ts'
 import type { Row, Shapes, ValueOptions } from '../schema/row-types.ts'
 import type { Schema } from '../schema/schema.ts'
-import type { Resources } from '../sort/sorter.ts'
 import { isBatchSource, type Piece, piecesOf, type WriteData } from './input.ts'
-import { checkWriteOptions, orderChecks, type SortOrder } from './options.ts'
+import { checkWriteOptions, orderChecks } from './options.ts'
+import type { SortOrder, SortResources } from './order-options.ts'
 
 /** The options of `sort`. */
-export interface SortOptions<S extends Shapes = Shapes> extends Resources {
+export interface SortOptions<S extends Shapes = Shapes> extends SortResources {
   /** Default: that of the scan, or else inferred from the rows. */
   schema?: Schema<S>
   /** How many of the first rows to pass over. */

@@ -3,10 +3,10 @@
 import { sliceBatch } from '../../column/slice.ts'
 import type { Batch, PrimitiveVector } from '../../column/vector.ts'
 import type { Field } from '../../schema/types.ts'
-import { keysOf, type OrderOptions, planOrder } from '../../sort/index.ts'
+import { keysOf, planOrder } from '../../sort/index.ts'
 import { columnKey, withColumn, withoutLastColumn } from '../../sort/keys.ts'
 import { sortBatches } from '../../sort/sorter.ts'
-import { reorders } from '../../write/options.ts'
+import { type OrderOptions, reorders } from '../../write/order-options.ts'
 import type { Partition } from '../hive.ts'
 import type { Partitioner } from './partitioner.ts'
 

@@ -7,7 +7,8 @@ import { testsOf } from '../predicate/logic.ts'
 import type { Plan } from '../prune/plan.ts'
 import { intersection, rowsAt, sizeOf } from '../ranges.ts'
 import { Planner, wholeFile } from '../run/planner.ts'
-import { type Query, type Quota, spend } from '../run/query.ts'
+import type { Query } from '../run/query.ts'
+import { type Quota, spend } from '../run/quota.ts'
 import type { OpenPart, Table } from '../table.ts'
 import type {
   ChunkExplanation,

@@ -5,7 +5,7 @@ import type { Column, SchemaNode } from '../../schema/tree.ts'
 import type { DataType } from '../../schema/types.ts'
 import type { Verdict } from '../prune/bounds.ts'
 import type { StoredFile } from '../stored-file.ts'
-import type { ColumnTest } from './filter.ts'
+import type { ColumnTest } from './column-test.ts'
 import type { Logic } from './logic.ts'
 
 /** How a custom predicate applies to a field that one file stores. */

@@ -6,31 +6,12 @@ import type { Column, SchemaNode } from '../../schema/tree.ts'
 import type { Field, LeafType } from '../../schema/types.ts'
 import { named } from '../columns.ts'
 import type { StoredFile } from '../stored-file.ts'
+import type { ColumnTest } from './column-test.ts'
 import type { CustomTest } from './custom.ts'
 import { edgeOf, toLiteral } from './literal.ts'
 import { join, type Logic, simplify } from './logic.ts'
 import type { Condition, CustomCondition, FieldCondition, ValuesCondition } from './parse.ts'
-import { contains, type ValueSet } from './value-set.ts'
-
-/** True for a value of `column` that is in `set`. */
-export interface ValuesTest {
-  kind: 'values'
-  name: string
-  column: Column
-  set: ValueSet
-}
-
-/** True for a row that reaches the definition level `level` in `column`; or with `isNull`, for one that does not. */
-export interface NullTest {
-  kind: 'null'
-  name: string
-  column: Column
-  level: number
-  isNull: boolean
-}
-
-/** A test that one column's values or levels decide. */
-export type ColumnTest = ValuesTest | NullTest
+import { contains } from './value-set.ts'
 
 /** A leaf of a filter. */
 export type Test = ColumnTest | CustomTest

@@ -7,7 +7,7 @@ import type { Values } from '../../encoding/decoder.ts'
 import { Arena } from '../../kernels/heap.ts'
 import type { ReadArena, ReadHeap } from '../../kernels/read.ts'
 import { isFloat, type LeafType } from '../../schema/types.ts'
-import type { ValuesTest } from './filter.ts'
+import type { ValuesTest } from './column-test.ts'
 import { contains, type ValueSet } from './value-set.ts'
 
 /** The kernel's names for how bits order a number. */

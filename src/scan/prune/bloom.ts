@@ -7,7 +7,7 @@ import {
   parseBloomHeader,
 } from '../../format/bloom-filter.ts'
 import type { ChunkReader } from '../chunk-reader.ts'
-import type { ValuesTest } from '../predicate/filter.ts'
+import type { ValuesTest } from '../predicate/column-test.ts'
 import { pointsWithin } from '../predicate/value-set.ts'
 import type { Bounds, Verdict } from './bounds.ts'
 

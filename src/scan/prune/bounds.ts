@@ -4,7 +4,7 @@ import { compareKeys, floatKey, isNanKey, isOrdered, type Key, keyOf } from '../
 import type { Footer } from '../../format/footer.ts'
 import type { Column } from '../../schema/tree.ts'
 import { isFloat, type LeafType, storedWidthOf } from '../../schema/types.ts'
-import type { ColumnTest } from '../predicate/filter.ts'
+import type { ColumnTest } from '../predicate/column-test.ts'
 import { contains, covers, type ValueSet } from '../predicate/value-set.ts'
 
 /** What is known of a column's values in a partition, file, row group or page. Whatever is absent is unknown. */

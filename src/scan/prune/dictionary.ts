@@ -1,7 +1,7 @@
 import type { ColumnMetaData } from '../../../thrift/index.ts'
 import { usesDictionary } from '../../encoding/decoders.ts'
 import type { ChunkReader } from '../chunk-reader.ts'
-import type { ValuesTest } from '../predicate/filter.ts'
+import type { ValuesTest } from '../predicate/column-test.ts'
 import { matchingEntries } from '../predicate/test-values.ts'
 import { contains } from '../predicate/value-set.ts'
 import type { Bounds, Verdict } from './bounds.ts'

@@ -2,7 +2,7 @@
 import type { Range } from '../../bytes.ts'
 import { parsePageBounds, rowsOfPage } from '../../format/page-index.ts'
 import type { ChunkReader } from '../chunk-reader.ts'
-import type { ColumnTest } from '../predicate/filter.ts'
+import type { ColumnTest } from '../predicate/column-test.ts'
 import { isJunction, type Logic } from '../predicate/logic.ts'
 import { append, intersection, union } from '../ranges.ts'
 import { type Bounds, boundKeys, hasTrustedOrder, isConsistent, judge, possibleCount } from './bounds.ts'

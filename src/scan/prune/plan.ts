@@ -1,7 +1,8 @@
 // Deciding which rows of a row group to read, from the cheapest evidence to the dearest.
 import type { Range } from '../../bytes.ts'
 import type { Column } from '../../schema/tree.ts'
-import { type ColumnTest, columnsOf, type Filter, type Test, type ValuesTest } from '../predicate/filter.ts'
+import type { ColumnTest, ValuesTest } from '../predicate/column-test.ts'
+import { columnsOf, type Filter, type Test } from '../predicate/filter.ts'
 import { simplify, testsOf } from '../predicate/logic.ts'
 import { intersection, sizeOf } from '../ranges.ts'
 import type { RowGroupReader } from '../row-group.ts'

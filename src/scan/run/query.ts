@@ -42,18 +42,3 @@ export interface Slice extends Range {
   /** The rows in a batch, where not the estimate: rows have turned out larger, or threads must cut alike. */
   batchRows?: number
 }
-
-/** How many matching rows are yet to be passed over, and how many to be given after those. */
-export interface Quota {
-  skip: number
-  take: number
-}
-
-/** Spends `quota` on `count` matching rows, and returns which of them to give. */
-export function spend(quota: Quota, count: number): Range {
-  const start = Math.min(quota.skip, count)
-  const end = Math.min(count, start + quota.take)
-  quota.skip -= start
-  quota.take -= end - start
-  return { start, end }
-}

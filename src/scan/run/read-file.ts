@@ -5,7 +5,8 @@ import { pastLimit } from '../../limits.ts'
 import { sizeOf } from '../ranges.ts'
 import type { StoredFile } from '../stored-file.ts'
 import { Oversized, Pipeline, type Position } from './pipeline.ts'
-import type { Query, Quota, Slice } from './query.ts'
+import type { Query, Slice } from './query.ts'
+import type { Quota } from './quota.ts'
 
 /** A few huge rows do not bring the batches of all the others below this. */
 const FEWEST_LATER_ROWS = 64

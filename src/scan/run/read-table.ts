@@ -2,7 +2,8 @@ import { Output } from '../../column/read/output.ts'
 import type { Batch } from '../../column/vector.ts'
 import type { Table } from '../table.ts'
 import { wholeFile } from './planner.ts'
-import { type Query, type Quota, spend } from './query.ts'
+import type { Query } from './query.ts'
+import { type Quota, spend } from './quota.ts'
 import { readFile } from './read-file.ts'
 
 /** The batches of a table's files in turn, as far as `quota` wants them. It yields nothing at a step without rows. */

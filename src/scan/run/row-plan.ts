@@ -8,7 +8,7 @@ import type { Column } from '../../schema/tree.ts'
 import type { RowVerdicts } from '../prune/pages.ts'
 import { rowsAt } from '../ranges.ts'
 import type { RowGroupReader } from '../row-group.ts'
-import { type Quota, spend } from './query.ts'
+import { type Quota, spend } from './quota.ts'
 import type { Candidates } from './windows.ts'
 
 /** Which rows of a row group are left to read. */
