@@ -7,12 +7,17 @@ interface Segment extends Range {
   bytes: Uint8Array | undefined
 }
 
+/** Stands in for a segment that has been let go, and overlaps no range. */
+const PASSED = { start: 0, end: 0 } as Segment
+
 /** The fetched parts of one column chunk. Its reader only moves forward, so what it has passed is let go. */
 export class ChunkBuffer implements FetchedBytes {
   readonly size: number
   readonly #fetcher: Fetcher
   /** In order, and without overlap. */
   readonly #segments: Segment[] = []
+  /** How many at the front are `PASSED`. They are removed in bulk, since `shift` moves all of a long array. */
+  #passed = 0
 
   constructor(fetcher: Fetcher) {
     this.#fetcher = fetcher
@@ -46,9 +51,10 @@ export class ChunkBuffer implements FetchedBytes {
     const { tailStart, source } = this.#fetcher
     if (offset >= tailStart) return source.tail.subarray(offset - tailStart)
     const segments = this.#segments
-    while (segments.length > 0 && segments[0].end <= offset) segments.shift()
+    while (segments[this.#passed]?.end <= offset) segments[this.#passed++] = PASSED
+    if (2 * this.#passed > segments.length) this.#passed -= segments.splice(0, this.#passed).length
     const parts: Uint8Array[] = []
-    for (let at = offset, index = 0; at < offset + length; index++) {
+    for (let at = offset, index = this.#passed; at < offset + length; index++) {
       const { start, end, bytes } =
         at >= tailStart ? { start: tailStart, end: this.size, bytes: source.tail } : (segments[index] ?? {})
       if (!bytes || start > at) return undefined
