@@ -1,4 +1,4 @@
-// What kind of container a caller's value is.
+// What kind of container a caller's value is, and its properties.
 
 /** A typed array. */
 export type TypedArray = ArrayBufferView & ArrayLike<number | bigint>
@@ -19,6 +19,16 @@ export function isPlainObject(value: unknown): value is Record<string, unknown> 
   return prototype === null || Object.getPrototypeOf(prototype) === null
 }
 
+/** A property of a value that may be anything, as what a caller gives or throws may. */
+export const propertyOf = (value: unknown, key: PropertyKey): unknown =>
+  (value as Record<PropertyKey, unknown> | null | undefined)?.[key]
+
+/** Whether `value` has a method named `key`. Unlike `instanceof`, this fits objects of other realms and libraries. */
+export const hasMethod = <Key extends PropertyKey>(
+  value: unknown,
+  key: Key,
+): value is Record<Key, (...parameters: unknown[]) => unknown> => typeof propertyOf(value, key) === 'function'
+
 /** A copy of plain data that later changes to `value` leave alone. Below `depth`, where a cycle ends, it is shared. */
 export function snapshot(value: unknown, depth: number): unknown {
   const copy = (inner: unknown): unknown => snapshot(inner, depth - 1)
@@ -29,4 +39,10 @@ export function snapshot(value: unknown, depth: number): unknown {
   return isPlainObject(value)
     ? Object.fromEntries(Object.entries(value).map(([key, each]) => [key, copy(each)]))
     : value
+}
+
+/** Sets an own property, even one named `__proto__`. */
+export function setProperty(object: Record<string, unknown>, key: string, value: unknown): void {
+  if (key !== '__proto__') object[key] = value
+  else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true })
 }

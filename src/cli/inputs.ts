@@ -3,7 +3,7 @@ import { createReadStream } from 'node:fs'
 import { stat } from 'node:fs/promises'
 import { addAbortSignal } from 'node:stream'
 import type { Dataset, PartitionKey } from '../dataset/index.ts'
-import { open, type ParquetFile, Schema, type Source } from '../index.ts'
+import { open, ParquetError, type ParquetFile, Schema, type Source } from '../index.ts'
 import type { Context } from './context.ts'
 import { UsageError } from './errors.ts'
 import { quoted } from './terminal/escape.ts'
@@ -99,8 +99,8 @@ export async function openTable(
     const { openDataset } = await import('../dataset/index.ts')
     return await openDataset(sources.length === 1 ? first : sources, { ...access, partitionBy })
   } catch (error) {
-    const { code, location } = Object(error)
-    if (code !== 'corrupt' || formatOf(location.file ?? '') === 'parquet') throw error
-    throw new UsageError(`${quoted(location.file)} is not Parquet; make it so with: parquetry convert IN OUT.parquet`)
+    const file = error instanceof ParquetError && error.code === 'corrupt' ? error.location.file : undefined
+    if (file === undefined || formatOf(file) === 'parquet') throw error
+    throw new UsageError(`${quoted(file)} is not Parquet; make it so with: parquetry convert IN OUT.parquet`)
   }
 }

@@ -225,7 +225,7 @@ export async function run(args: string[], host: Host): Promise<number> {
     if (isClosedPipe(error)) return 0
     const isOfArguments = error instanceof CommanderError
     if (isOfArguments && (error.exitCode === 0 || error.code === 'commander.help')) return error.exitCode && 2
-    const message = withoutSecrets(String(Object(error).message ?? error), args)
+    const message = withoutSecrets(error instanceof Error ? error.message : String(error), args)
     const isMistake = isOfArguments || error instanceof UsageError
     const text = isOfArguments ? message.replace(/^error: /, '').replace(/\n(?=\(Did)/, ' ') : message
     host.stderr.write(`${err.paint('red', 'parquetry:')} ${describeError(text, !isMistake)}\n`)

@@ -1,4 +1,5 @@
 import type { Metadata } from '../format/metadata.ts'
+import type { ValueOptions } from '../schema/row-types.ts'
 import type { Schema } from '../schema/schema.ts'
 import type { Batch } from './vector.ts'
 
@@ -14,5 +15,7 @@ export interface BatchSource {
   readonly reusesBuffers?: boolean
   /** The paths and URLs of the dataset that the rows come from, so that an overwrite can tell what it has read. */
   readonly locations?: readonly string[]
+  /** @internal The `values` option of a scan, which whatever makes rows of its batches inherits. */
+  readonly valueOptions?: ValueOptions
   batches(): AsyncIterable<Batch>
 }

@@ -5,6 +5,7 @@ import type { OpenSource } from '../io/byte-source.ts'
 import { ioError } from '../io/failure.ts'
 import { mapAhead } from '../io/read-ahead.ts'
 import { abortable, whenAborted } from '../io/waiting.ts'
+import { hasMethod } from '../objects.ts'
 
 /** Bytes that can be read once. */
 export type ByteStream = ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>
@@ -16,7 +17,7 @@ const READS_IN_FLIGHT = 4
 
 /** Whether `input` is a web stream, a Node stream or another async iterable. */
 export const isStream = (input: unknown): input is ByteStream =>
-  typeof Object(input).getReader === 'function' || Symbol.asyncIterator in Object(input)
+  hasMethod(input, 'getReader') || hasMethod(input, Symbol.asyncIterator)
 
 /** The chunks of a file. */
 export async function* fileChunks(source: OpenSource, signal: AbortSignal | undefined): Chunks {
@@ -37,13 +38,13 @@ function readerOf(stream: ByteStream): {
   const iterator = stream[Symbol.asyncIterator]()
   return {
     read: () => iterator.next(),
-    cancel: async () => Promise.all([Object(stream).destroy?.(), iterator.return?.()]),
+    cancel: async () => Promise.all([hasMethod(stream, 'destroy') && stream.destroy(), iterator.return?.()]),
   }
 }
 
 /** The chunks of a stream, which is cancelled if they are not all taken. */
 export async function* streamChunks(stream: ByteStream, signal: AbortSignal | undefined): Chunks {
-  if (Object(stream).locked === true) throw usage('the stream is locked: something else is reading it')
+  if ('locked' in stream && stream.locked) throw usage('the stream is locked: something else is reading it')
   const reader = readerOf(stream)
   const cancel = (): void => void reader.cancel().catch(() => {})
   const stopWatching = whenAborted(signal, cancel)

@@ -2,6 +2,7 @@
 import { ParquetError, show, usage } from '../error.ts'
 import type { OpenSource, SourceOptions } from '../io/byte-source.ts'
 import { openSource, SOURCE_OPTIONS, type Source } from '../io/source.ts'
+import { hasMethod } from '../objects.ts'
 import { checkChoice, checkInteger } from '../options.ts'
 import type { FieldList } from '../schema/builder.ts'
 import type { Shapes } from '../schema/row-types.ts'
@@ -130,7 +131,7 @@ export class Input {
     this.#options = options
     this.maxRowLength = options.maxRowLength ?? MAX_ROW_LENGTH
     // A Node stream that fails before it is read would otherwise end the process. Reading it reports the failure.
-    if (isStream(given)) Object(given).on?.('error', () => {})
+    if (isStream(given) && hasMethod(given, 'on')) given.on('error', () => {})
   }
 
   /** Whether inference has seen as much of a stream as may be held, so that the rest goes unseen. */

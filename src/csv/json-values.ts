@@ -2,9 +2,9 @@
 
 import { parse } from 'lossless-json'
 import type { Conversion, Conversions } from '../column/build/index.ts'
-import { setProperty } from '../column/values/objects.ts'
 import { ParquetError, usage } from '../error.ts'
 import { DEEPEST_NESTING } from '../limits.ts'
+import { setProperty } from '../objects.ts'
 import { geospatialOf, isFloat } from '../schema/types.ts'
 import { doubleOf, wholeNumberOf } from './numbers.ts'
 import { BARE_EXPONENT, FRACTION, INTEGER, numberSpelling } from './spelling.ts'

@@ -1,7 +1,7 @@
 // The data files in a folder on disk.
 import { constants, readdir, realpath, stat } from 'node:fs/promises'
 import { sep } from 'node:path'
-import { ioError } from '../io/failure.ts'
+import { ioError, pathOf } from '../io/failure.ts'
 import { absolutePath, withHandle } from '../io/files.node.ts'
 
 /** A data file below a folder. */
@@ -100,6 +100,6 @@ export async function listDataFiles(folder: string, signal?: AbortSignal, filter
     return walk.files.sort((a, b) => (a.path < b.path ? -1 : 1))
   } catch (error) {
     signal?.throwIfAborted()
-    throw ioError('list the folder', error, Object(error).path ?? folder)
+    throw ioError('list the folder', error, pathOf(error) ?? folder)
   }
 }

@@ -2,11 +2,12 @@
 import { locate, ParquetError } from '../error.ts'
 import { footerLength } from '../format/footer.ts'
 import type { OpenSource, SourceOptions, Traffic } from '../io/byte-source.ts'
-import { changed } from '../io/failure.ts'
+import { changed, codeOf } from '../io/failure.ts'
 import { mapAhead } from '../io/read-ahead.ts'
 import { openSource } from '../io/source.ts'
 import { whenAborted } from '../io/waiting.ts'
 import { type Limits, resolveLimits } from '../limits.ts'
+import { propertyOf } from '../objects.ts'
 import { openStoredFile, type ReadOptions, type StoredFile } from '../scan/stored-file.ts'
 import type { Entry } from './entries.ts'
 
@@ -81,7 +82,7 @@ export class Opener {
   async #source(entry: Entry, signal: AbortSignal, traffic: Traffic): Promise<OpenSource> {
     const { name, size } = entry
     const source = await openSource(entry.source, { ...this.#options, size }, signal, traffic).catch(error => {
-      const isGone = this.#versions.has(entry) && Object(Object(error).cause).code === 'ENOENT'
+      const isGone = this.#versions.has(entry) && codeOf(propertyOf(error, 'cause')) === 'ENOENT'
       throw isGone ? changed(name) : locate(error, { file: name })
     })
     const version = source.reference?.version ?? source.size

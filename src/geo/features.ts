@@ -1,8 +1,8 @@
 // Rows as GeoJSON features.
 import type { BatchSource } from '../column/batch-source.ts'
 import { checkValueOptions } from '../column/values/index.ts'
-import { setProperty } from '../column/values/objects.ts'
 import { quote, usage } from '../error.ts'
+import { setProperty } from '../objects.ts'
 import { checkKeys, suggest } from '../options.ts'
 import { flatten, rowArraysOf } from '../scan/rows.ts'
 import { loadExtensions } from '../schema/extensions.ts'
@@ -49,7 +49,7 @@ async function* featureArrays(source: BatchSource, options: FeatureOptions): Asy
   checkNamed(id, fields, 'column')
   const others = [id, geometry, ...geometries.map(field => geospatialOf(field.type)?.covering)]
   const names = fields.map(field => field.name).filter(name => !others.includes(name))
-  const values: ValueOptions = { ...(options.values ?? Object(source).valueOptions), geometry: 'geojson' }
+  const values: ValueOptions = { ...(options.values ?? source.valueOptions), geometry: 'geojson' }
   await loadExtensions(fields)
   for await (const rows of rowArraysOf<Row>(source.batches(), fields, { values })) {
     yield rows.map(row => {

@@ -1,7 +1,6 @@
 // GeoJSON as batches: one pass finds the properties and their types, and another makes their vectors.
 
 import { batchFromRows } from '../column/build/index.ts'
-import { setProperty } from '../column/values/objects.ts'
 import type { Batch } from '../column/vector.ts'
 import type { Input, Progress, TextOptions } from '../csv/input.ts'
 import type { Inputs, TextInputs } from '../csv/inputs.ts'
@@ -10,7 +9,7 @@ import { Shape } from '../csv/json-shape.ts'
 import { jsonConversions, parseJson } from '../csv/json-values.ts'
 import { atLine, type Reading, type TextTable } from '../csv/table.ts'
 import { corrupt, ParquetError, quote, show, usage } from '../error.ts'
-import { isPlainObject } from '../objects.ts'
+import { isPlainObject, propertyOf, setProperty } from '../objects.ts'
 import { t } from '../schema/builder.ts'
 import { crsIdOf, DEFAULT_CRS } from '../schema/crs.ts'
 import { loadExtensions } from '../schema/extensions.ts'
@@ -41,7 +40,7 @@ const BATCH_SLOTS = 2 ** 20
 
 /** Before RFC 7946 an object could name its CRS, and GDAL still does for projected data. */
 function crsNamed(member: unknown, line: number): string {
-  const name: unknown = Object(Object(member).properties).name
+  const name = propertyOf(propertyOf(member, 'properties'), 'name')
   if (typeof name !== 'string') throw corrupt(`the object on line ${line} has a crs without a name`)
   return crsIdOf(name.replace(/^urn:ogc:def:crs:(\w+):[\d.]*:/i, '$1:'))
 }

@@ -15,7 +15,8 @@ import {
 } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import type { Destination } from './destination.ts'
-import { absolutePath, codeOf, LONGEST_TRANSFER, pathFrom, withHandle } from './files.node.ts'
+import { codeOf } from './failure.ts'
+import { absolutePath, LONGEST_TRANSFER, pathFrom, withHandle } from './files.node.ts'
 import { abortable } from './waiting.ts'
 
 /** Where `/dev/stdout` and its like lead. They name an open handle, even if that is of a regular file. */

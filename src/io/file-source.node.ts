@@ -4,8 +4,8 @@ import { constants, type FileHandle } from 'node:fs/promises'
 import { bytesOf } from '../bytes.ts'
 import { ParquetError } from '../error.ts'
 import { count, LOCAL_MERGE_GAP, type OpenSource, TAIL_BYTES, type Traffic } from './byte-source.ts'
-import { changed, ioError } from './failure.ts'
-import { absolutePath, codeOf, LONGEST_TRANSFER, withHandle } from './files.node.ts'
+import { changed, codeOf, ioError } from './failure.ts'
+import { absolutePath, LONGEST_TRANSFER, withHandle } from './files.node.ts'
 
 /** Whether a path or URL is for `openFile`, and not for `fetch`. */
 export const isFile = (location: string): boolean => !/^\s*https?:\/\//i.test(location)

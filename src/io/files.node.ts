@@ -46,6 +46,3 @@ export function absolutePath(location: string): string {
     )
   return pathFrom(process.cwd(), location)
 }
-
-/** The code of a system error, such as `ENOENT`. */
-export const codeOf = (error: unknown): string | undefined => Object(error).code

@@ -1,8 +1,9 @@
 // GET requests to one URL: redirected, timed and retried. Nothing secret reaches an error.
 import { concatBytes } from '../bytes.ts'
 import { ParquetError, usage } from '../error.ts'
+import { propertyOf } from '../objects.ts'
 import { count, type SourceOptions, type Traffic } from './byte-source.ts'
-import { ioError } from './failure.ts'
+import { codeOf, ioError } from './failure.ts'
 import { abortable, sleep, whenAborted } from './waiting.ts'
 
 const MOST_REDIRECTS = 10
@@ -123,8 +124,8 @@ export class HttpClient {
 
   /** An error and its cause as text. The errors themselves are dropped, since any property may hold the request. */
   #describe(error: unknown): string {
-    const { message = error, cause } = Object(error)
-    let text = [message, cause?.message || cause?.code].filter(Boolean).join(': ')
+    const [message = error, cause] = [propertyOf(error, 'message'), propertyOf(error, 'cause')]
+    let text = [message, propertyOf(cause, 'message') || codeOf(cause)].filter(Boolean).join(': ')
     for (const secret of [this.#url.search.slice(1), ...this.#headers.values()]) {
       if (secret.length > 3) text = text.replaceAll(secret, '…')
     }

@@ -1,5 +1,6 @@
 // Opens whatever a caller gives as a place to write.
 import { show, usage } from '../error.ts'
+import { hasMethod } from '../objects.ts'
 import type { Destination, NodeWritable } from './destination.ts'
 import { ioError } from './failure.ts'
 import { fileDestination } from './file-sink.node.ts'
@@ -36,9 +37,8 @@ export async function openSink(sink: SinkInput, { exclusive = false }: SinkOptio
 }
 
 function streamDestination(sink: SinkInput): Destination | Promise<Destination> {
-  const stream = Object(sink)
-  if (typeof stream.getWriter === 'function') return webDestination(stream)
-  if (typeof stream.write === 'function' && typeof stream.on === 'function') return writableDestination(stream)
+  if (hasMethod(sink, 'getWriter')) return webDestination(sink as WritableStream<Uint8Array>)
+  if (hasMethod(sink, 'write') && hasMethod(sink, 'on')) return writableDestination(sink as NodeWritable)
   throw usage(`a sink must be a path, a WritableStream or a Node Writable, not ${show(sink)}`)
 }
 

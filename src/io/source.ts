@@ -1,6 +1,7 @@
 // Opens whatever a caller gives as a file to read.
 import { bytesOf } from '../bytes.ts'
 import { ParquetError, show, usage } from '../error.ts'
+import { propertyOf } from '../objects.ts'
 import { checkInteger } from '../options.ts'
 import {
   type ByteSource,
@@ -73,7 +74,8 @@ function checkOptions({ fetch, size, retries, stallTimeout }: SourceOptions): vo
 }
 
 /** By its tag, which also fits shared buffers and those of another realm. */
-const isArrayBuffer = (value: unknown): value is ArrayBuffer => /ArrayBuffer$/.test(Object(value)[Symbol.toStringTag])
+const isArrayBuffer = (value: unknown): value is ArrayBuffer =>
+  /ArrayBuffer$/.test(String(propertyOf(value, Symbol.toStringTag)))
 
 function openBytes(bytes: Uint8Array): OpenSource {
   const size = bytes.length
@@ -99,7 +101,7 @@ function blobSource(blob: Blob, name: string | undefined): ByteSource {
         return new Uint8Array(await blob.slice(offset, offset + length).arrayBuffer())
       } catch (error) {
         // The File API's name for a file that was modified after it was chosen.
-        throw Object(error).name === 'NotReadableError' ? changed(name) : error
+        throw propertyOf(error, 'name') === 'NotReadableError' ? changed(name) : error
       }
     },
   }

@@ -1,6 +1,6 @@
 // A coordinate reference system has many spellings. These find the one by which two can be compared.
 import { DEEPEST_NESTING } from '../limits.ts'
-import { isPlainObject } from '../objects.ts'
+import { isPlainObject, propertyOf } from '../objects.ts'
 
 /** Longitude and latitude on WGS 84, which is what no CRS means. */
 export const DEFAULT_CRS = 'OGC:CRS84'
@@ -35,7 +35,7 @@ const sortKeys = (_: string, value: unknown): unknown =>
 /** `authority:code` where a CRS has one, and else its whole text. Axes are always X then Y, so EPSG:4326 is the default. */
 export function crsIdOf(crs = DEFAULT_CRS): string {
   const json = jsonObjectOf(crs)
-  const { authority, code } = Object(json?.id)
+  const [authority, code] = [propertyOf(json?.id, 'authority'), propertyOf(json?.id, 'code')]
   const id = authority && code ? `${authority}:${code}` : json ? JSON.stringify(json, sortKeys) : crs
   const name = /^(epsg|ogc|esri):\w+$/i.test(id) ? id.toUpperCase() : id
   return name === 'EPSG:4326' ? DEFAULT_CRS : name

@@ -2,10 +2,10 @@
 
 import { decodeUtf8 } from '../bytes.ts'
 import type { Converter } from '../column/values/index.ts'
-import { setProperty } from '../column/values/objects.ts'
 import { arrayTypeOf } from '../column/vector.ts'
 import { corrupt, type ParquetError, quote, unsupported } from '../error.ts'
 import { pastLimit } from '../limits.ts'
+import { setProperty } from '../objects.ts'
 import type { LeafType } from '../schema/types.ts'
 import { Basic, MOST_DIGITS, Primitive, VERSION } from './format.ts'
 import { Verbatim } from './verbatim.ts'

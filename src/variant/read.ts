@@ -2,7 +2,6 @@
 
 import { compareBytes } from '../bytes.ts'
 import type { Converter } from '../column/values/index.ts'
-import { setProperty } from '../column/values/objects.ts'
 import {
   type BinaryVector,
   entriesOf,
@@ -12,6 +11,7 @@ import {
   type Vector,
 } from '../column/vector.ts'
 import { quote } from '../error.ts'
+import { setProperty } from '../objects.ts'
 import { type DataType, typeName } from '../schema/types.ts'
 import { decodeKeys, invalid, ValueDecoder } from './decode.ts'
 import { MOST_DIGITS, Primitive } from './format.ts'

@@ -1,6 +1,7 @@
 // From a JS value to the record that a Variant's group stores. A schema that came from a file may be shredded.
-import { setProperty } from '../column/values/objects.ts'
+
 import { usage } from '../error.ts'
+import { setProperty } from '../objects.ts'
 import type { Conversion } from '../schema/extensions.ts'
 import type { DataType, Field } from '../schema/types.ts'
 import { elementsOf, isInt32, propertiesOf, VariantEncoder } from './encode.ts'

@@ -2,6 +2,7 @@
 import { parseDate, parseInstant, parseTime } from '../column/calendar.ts'
 import { type Decimal, formatDecimal, parseDecimal } from '../column/decimal.ts'
 import { quote } from '../error.ts'
+import { propertyOf } from '../objects.ts'
 import { type DataType, isFloat } from '../schema/types.ts'
 import type { Tokens } from './tokens.ts'
 
@@ -118,4 +119,4 @@ export function valueFor({ value }: Literal, type: DataType | undefined): unknow
 }
 
 /** Whether a result of `valueFor` is a `Between`. */
-export const isBetween = (value: unknown): value is Between => 'floor' in Object(value)
+export const isBetween = (value: unknown): value is Between => propertyOf(value, 'floor') !== undefined

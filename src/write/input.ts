@@ -2,7 +2,7 @@
 import type { BatchSource } from '../column/batch-source.ts'
 import type { Batch } from '../column/vector.ts'
 import { show, usage } from '../error.ts'
-import { isRecord } from '../objects.ts'
+import { hasMethod, isRecord } from '../objects.ts'
 import type { InputRow, Shapes } from '../schema/row-types.ts'
 import type { Field } from '../schema/types.ts'
 import { Snapshots } from './snapshot.ts'
@@ -19,8 +19,7 @@ const PIECE_ROWS = 4096
 const PIECE_BYTES = 2 ** 22
 
 /** Whether `data` brings its own schema. A scan iterates rows too, so this is asked first. */
-export const isBatchSource = (data: unknown): data is BatchSource =>
-  typeof Object(data).batches === 'function' && 'schema' in Object(data)
+export const isBatchSource = (data: unknown): data is BatchSource => hasMethod(data, 'batches') && 'schema' in data
 
 /** Whether `item` is a batch, and not a row that happens to have a column named `kind`. */
 function isBatch(item: unknown): item is Batch {

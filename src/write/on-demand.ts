@@ -1,16 +1,17 @@
 // The writer's entry points. The writer itself loads on first use, so a program that only reads starts sooner.
 import type { SinkInput } from '../io/sink.ts'
+import { hasMethod } from '../objects.ts'
 import type * as Whole from './write.ts'
 import type * as ByCalls from './writer.ts'
 
 /** Waits for a module. A Node stream that failed meanwhile, with nobody listening, would end the process. */
 async function watching<Module>(sink: SinkInput, loading: Promise<Module>): Promise<Module> {
   const ignore = (): void => {}
-  Object(sink).on?.('error', ignore)
+  if (hasMethod(sink, 'on')) sink.on('error', ignore)
   try {
     return await loading
   } finally {
-    Object(sink).off?.('error', ignore)
+    if (hasMethod(sink, 'off')) sink.off('error', ignore)
   }
 }
 

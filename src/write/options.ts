@@ -1,6 +1,6 @@
 import type { CompressionCodec } from '../../thrift/index.ts'
 import { show, usage } from '../error.ts'
-import { isPlainObject } from '../objects.ts'
+import { isPlainObject, propertyOf } from '../objects.ts'
 import { checkChoice, checkInteger, checkKeys, MOST_THREADS } from '../options.ts'
 import type { Shapes } from '../schema/row-types.ts'
 import type { Schema } from '../schema/schema.ts'
@@ -153,7 +153,7 @@ export function checkWriteOptions(options: WriteOptions, more: Record<string, Ch
     ...shared,
     ...more,
     schema: expecting('the result of schema(), or the schema of a file', schema =>
-      Array.isArray(Object(schema).fields),
+      Array.isArray(propertyOf(schema, 'fields')),
     ),
     encodings: oneOf('compatible', 'smallest'),
     columns: expecting('an object of options by column', isPlainObject),

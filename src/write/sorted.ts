@@ -7,6 +7,7 @@ import type { Batch } from '../column/vector.ts'
 import { usage } from '../error.ts'
 import type { Metadata } from '../format/metadata.ts'
 import { abortable } from '../io/waiting.ts'
+import { hasMethod } from '../objects.ts'
 import { checkInteger, checkKeys } from '../options.ts'
 import { collect, flatten, rowArraysOf } from '../scan/rows.ts'
 import type { Scan } from '../scan/scan.ts'
@@ -103,7 +104,7 @@ export class Sorted<Result = Row> implements BatchSource, AsyncIterable<Result> 
 
   /** The rows, in arrays of about a thousand: the fast way to rows. */
   async *rowBatches(): AsyncGenerator<Result[]> {
-    const { values = Object(this.#source).valueOptions ?? {}, signal } = this.#options
+    const { values = this.#source?.valueOptions ?? {}, signal } = this.#options
     const { fields } = await abortable(this.schema, signal)
     yield* rowArraysOf<Result>(this.batches(), fields, { values, signal })
   }
@@ -137,8 +138,7 @@ export class Sorted<Result = Row> implements BatchSource, AsyncIterable<Result> 
   }
 
   async #takeInput(): Promise<Input> {
-    const data = Object(this.#data)
-    if (this.#hasRun && (typeof data.next === 'function' || typeof data.pipe === 'function' || data.getReader)) {
+    if (this.#hasRun && ['next', 'pipe', 'getReader'].some(name => hasMethod(this.#data, name))) {
       throw usage('an iterator or stream can be sorted only once; keep the result, or sort an array or a scan')
     }
     this.#hasRun = true

@@ -124,7 +124,8 @@ export class ColumnTally {
 /** Surveys `file`, and adds its chunks to `tallies`. A column has one for each type that it is stored as. */
 export function surveyFile(name: string, file: RawFile, tallies: Map<string, ColumnTally>): FileSurvey {
   const ofColumns = file.columns.map(column => {
-    const key = JSON.stringify([column.path, typeName(column.type), column.physicalType, Object(column.type).length])
+    const { path, type, physicalType } = column
+    const key = JSON.stringify([path, typeName(type), physicalType, 'length' in type && type.length])
     const tally = tallies.get(key) ?? new ColumnTally(column)
     tallies.set(key, tally)
     return tally

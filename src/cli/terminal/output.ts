@@ -10,7 +10,7 @@ export type Style = keyof typeof STYLES
 
 /** Whether `error` says only that the output's reader has gone, as `head` does when it has enough. */
 export const isClosedPipe = (error: unknown): boolean =>
-  error instanceof Error && (Object(error).code === 'EPIPE' || isClosedPipe(error.cause))
+  error instanceof Error && (('code' in error && error.code === 'EPIPE') || isClosedPipe(error.cause))
 
 /** A stream that is written no faster than it is read. */
 export class Output {

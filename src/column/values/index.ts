@@ -3,6 +3,7 @@
 import { viewOf } from '../../bytes.ts'
 import { locate, show, usage } from '../../error.ts'
 import { DEFAULT_LIMITS, type Limits } from '../../limits.ts'
+import { setProperty } from '../../objects.ts'
 import { checkChoice, checkKeys } from '../../options.ts'
 import { extensionOf } from '../../schema/extensions.ts'
 import type { Row, ValueOptions } from '../../schema/row-types.ts'
@@ -21,7 +22,7 @@ import {
 } from '../vector.ts'
 import { binaryValues, type DictionaryCache, dictionaryValues } from './binary.ts'
 import { decimalValues, safeIntegers } from './numbers.ts'
-import { objectMaker, setProperty } from './objects.ts'
+import { objectMaker } from './objects.ts'
 import { dateValues, int96Values, timestampValues, timeValues } from './temporal.ts'
 
 const CHOICES: { [Name in keyof ValueOptions]-?: ValueOptions[Name][] } = {

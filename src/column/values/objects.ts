@@ -1,4 +1,5 @@
 import { compileFunction } from '../../../thrift/compile.ts'
+import { setProperty } from '../../objects.ts'
 import type { Field } from '../../schema/types.ts'
 import { isValid, type Vector } from '../vector.ts'
 
@@ -12,12 +13,6 @@ export type ObjectMaker = (
 
 /** Past this many fields, compiling a function takes longer than it saves. */
 const MOST_COMPILED_FIELDS = 1000
-
-/** Sets an own property, even one named `__proto__`. */
-export function setProperty(object: Record<string, unknown>, key: string, value: unknown): void {
-  if (key !== '__proto__') object[key] = value
-  else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true })
-}
 
 /** An object literal gives every row its final shape at once, five times faster than a loop over the names. */
 function compile(names: string[]): ObjectMaker | undefined {

@@ -1,7 +1,7 @@
 // Making the folders of partitions.
 import { lstat, mkdir, readdir } from 'node:fs/promises'
 import { encodeUtf8, toHex } from '../../bytes.ts'
-import { codeOf } from '../../io/files.node.ts'
+import { codeOf } from '../../io/failure.ts'
 import { folderName, type Partition } from '../hive.ts'
 import { refusal } from './old-files.node.ts'
 

@@ -2,7 +2,7 @@
 import { readdir, realpath } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import { ParquetError, quote } from '../../error.ts'
-import { codeOf } from '../../io/files.node.ts'
+import { codeOf } from '../../io/failure.ts'
 import { listDataFiles } from '../folder.node.ts'
 import { parseFolderName } from '../hive.ts'
 

@@ -4,8 +4,8 @@ import { mkdir, realpath, rename, rm, rmdir } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import { toHex } from '../../bytes.ts'
 import { ParquetError, quote } from '../../error.ts'
-import { ioError } from '../../io/failure.ts'
-import { absolutePath, codeOf, withHandle } from '../../io/files.node.ts'
+import { codeOf, ioError, pathOf } from '../../io/failure.ts'
+import { absolutePath, withHandle } from '../../io/files.node.ts'
 import type { StagedFile } from './files.ts'
 import { PartitionFolders } from './folders.node.ts'
 import { checkAllAreRead, checkEmpty, findOldFiles, type WriteMode } from './old-files.node.ts'
@@ -104,7 +104,7 @@ class FolderStaging implements Staging {
     } catch (error) {
       await this.#undo(error)
       this.#signal?.throwIfAborted()
-      throw ioError('put the files in place', error, Object(error).path ?? this.root)
+      throw ioError('put the files in place', error, pathOf(error) ?? this.root)
     }
     await this.#removeHidden()
     for (const folder of new Set(retired.map(path => dirname(`${this.root}/${path}`))))
