@@ -76,3 +76,8 @@ export function show(value: unknown): string {
   const name: unknown = Object.getPrototypeOf(value)?.constructor?.name
   return typeof name === 'string' && name !== 'Object' ? `a ${name}` : 'an object'
 }
+
+/** `error`, saying what became of the write. */
+export function withOutcome({ code, reason, location, cause }: ParquetError, outcome: string): ParquetError {
+  return new ParquetError(code, `${reason}; ${outcome}`, { ...location, cause })
+}

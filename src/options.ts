@@ -1,5 +1,6 @@
 // Checks on callers' options. A mistyped option that was ignored would silently change a result.
 import { quote, show, usage } from './error.ts'
+import { hasMethod } from './objects.ts'
 
 function editDistance(a: string, b: string): number {
   let previous = Array.from({ length: b.length + 1 }, (_, j) => j)
@@ -47,6 +48,22 @@ export function checkInteger(name: string, value: unknown, least = 0, most = Num
   if (typeof value === 'number' && Math.floor(value) === value && value >= least && value <= most) return
   const range = Number.isFinite(most) ? `from ${least} to ${most}` : `of at least ${least}`
   throw usage(`${name} must be a whole number ${range}, not ${show(value)}`)
+}
+
+/** Refuses a value that is given but is not a function. */
+export function checkFunction(name: string, value: unknown): void {
+  if (value !== undefined && typeof value !== 'function') throw usage(`${name} must be a function, not ${show(value)}`)
+}
+
+/** Refuses a value that is given but is not an `AbortSignal`. */
+export function checkSignal(name: string, value: unknown): void {
+  if (value === undefined || hasMethod(value, 'throwIfAborted')) return
+  throw usage(`${name} must be an AbortSignal, not ${show(value)}`)
+}
+
+/** Refuses what is not a `Uint8Array`. */
+export function checkBytes(bytes: Uint8Array): void {
+  if (!(bytes instanceof Uint8Array)) throw usage(`bytes must be a Uint8Array, not ${show(bytes)}`)
 }
 
 /** The largest `threads` option. */

@@ -1,7 +1,7 @@
 import { ParquetError, show, unsupported, usage } from '../error.ts'
 import type { Region } from '../kernels/heap.ts'
 import { type WriteHeap, writeKernels } from '../kernels/write.ts'
-import { checkInteger } from '../options.ts'
+import { checkBytes, checkInteger } from '../options.ts'
 import type { LibraryCompress } from './library-compressors.node.ts'
 import { loadBrotli, loadGzip, loadZstd } from './library-compressors.node.ts'
 
@@ -56,7 +56,7 @@ export async function loadCompressor(codec: string, level?: number): Promise<Com
 
 /** Compresses a page's bytes. `codec` is a name such as `'SNAPPY'`; only GZIP, BROTLI and ZSTD have levels. */
 export async function compress(codec: string, bytes: Uint8Array, level?: number): Promise<Uint8Array> {
-  if (!(bytes instanceof Uint8Array)) throw usage(`bytes must be a Uint8Array, not ${show(bytes)}`)
+  checkBytes(bytes)
   await writeKernels.load()
   const compressor = await loadCompressor(codec, level)
   return writeKernels.run(arena => {

@@ -1,6 +1,6 @@
-import { corrupt, ParquetError, show, unsupported, usage } from '../error.ts'
+import { corrupt, ParquetError, show, unsupported } from '../error.ts'
 import { type ReadHeap, readKernels } from '../kernels/read.ts'
-import { checkInteger } from '../options.ts'
+import { checkBytes, checkInteger } from '../options.ts'
 import type { Decoder } from './decoder.ts'
 import { decodeLz4Frame, firstOf, hadoopFramed } from './framing.ts'
 
@@ -88,7 +88,7 @@ export function decompressorFor(codec: string): Decompress | Promise<Decompress>
 
 /** Decompresses a page's bytes, which must come to exactly `uncompressedSize`. `codec` is a name such as `'SNAPPY'`. */
 export async function decompress(codec: string, bytes: Uint8Array, uncompressedSize: number): Promise<Uint8Array> {
-  if (!(bytes instanceof Uint8Array)) throw usage(`bytes must be a Uint8Array, not ${show(bytes)}`)
+  checkBytes(bytes)
   checkInteger('uncompressedSize', uncompressedSize ?? null)
   await readKernels.load()
   const decompressor = await decompressorFor(codec)

@@ -2,7 +2,7 @@
 import { vectorFromValues } from '../column/build/index.ts'
 import type { Vector } from '../column/vector.ts'
 import { ParquetError, show } from '../error.ts'
-import { type DataType, type Field, isFloat, isLeaf, isText, typeName } from '../schema/types.ts'
+import { type DataType, type Field, isFloat, isInteger, isLeaf, isText, typeName } from '../schema/types.ts'
 import { jsonConversions, parseJson } from './json-values.ts'
 import { doubleOf, wholeNumberOf } from './numbers.ts'
 import type { CsvOptions } from './options.ts'
@@ -35,7 +35,7 @@ function jsonOf(text: string): unknown {
 
 function parserOf(type: DataType): Parse | undefined {
   if (type.kind === 'boolean') return text => booleanOf(text) ?? (text === '1' || (text === '0' ? false : undefined))
-  if (/^u?int(8|16|32|64)$/.test(type.kind)) return wholeNumberOf
+  if (isInteger(type)) return wholeNumberOf
   if (isFloat(type)) return doubleOf
   return !isLeaf(type) || type.kind === 'interval' ? jsonOf : undefined
 }

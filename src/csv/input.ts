@@ -2,11 +2,14 @@
 import { ParquetError, show, usage } from '../error.ts'
 import type { OpenSource, SourceOptions } from '../io/byte-source.ts'
 import { openSource, SOURCE_OPTIONS, type Source } from '../io/source.ts'
+import { sleep } from '../io/waiting.ts'
 import { hasMethod } from '../objects.ts'
-import { checkChoice, checkInteger } from '../options.ts'
+import { checkChoice, checkFunction, checkInteger, checkSignal } from '../options.ts'
 import type { FieldList } from '../schema/builder.ts'
+import { schema } from '../schema/builder.ts'
 import type { Shapes } from '../schema/row-types.ts'
 import { Schema } from '../schema/schema.ts'
+import type { Field } from '../schema/types.ts'
 import { type ByteStream, cut, decompressed, fileChunks, isStream, streamChunks } from './bytes.ts'
 import { openPipe } from './pipe.node.ts'
 
@@ -57,6 +60,7 @@ export const TEXT_OPTIONS = [
 
 /** Small enough that the strings split from one chunk die young. */
 const CHUNK_BYTES = 2 ** 16
+const BYTES_BETWEEN_PAUSES = 2 ** 22
 const SAMPLE_LENGTH = 2 ** 24
 const MAX_ROW_LENGTH = 2 ** 25
 
@@ -68,10 +72,8 @@ function checkTextOptions(options: TextOptions): void {
   if (schema !== undefined && !(schema instanceof Schema))
     throw usage(`schema must come from schema(), not be ${show(schema)}`)
   if (schema && types) throw usage('give schema, for every column, or types, for some, but not both')
-  if (onProgress !== undefined && typeof onProgress !== 'function')
-    throw usage(`onProgress must be a function, not ${show(onProgress)}`)
-  if (signal !== undefined && !(signal instanceof AbortSignal))
-    throw usage(`signal must be an AbortSignal, not ${show(signal)}`)
+  checkFunction('onProgress', onProgress)
+  checkSignal('signal', signal)
   checkChoice('gzip', options.gzip, [true, false])
   checkInteger('sampleLength', options.sampleLength, 1)
   checkInteger('maxRowLength', options.maxRowLength, 1, LONGEST_ROW)
@@ -95,6 +97,7 @@ async function* decode(chunks: AsyncIterable<Uint8Array>, encoding = 'utf-8'): A
   let line = 1
   const textOf = (chunk?: Uint8Array): string => {
     try {
+      // Unless it is streaming, Node 20.19 takes windows-1252 for Latin-1.
       return decoder.decode(chunk, { stream: chunk !== undefined })
     } catch {
       // The chunk may begin inside a character, which is not the fault.
@@ -200,8 +203,8 @@ export class Input {
       let bytes = 0
       for await (const chunk of cut(chunks, CHUNK_BYTES)) {
         // Bytes in memory never wait for an event, so a timer could not abort the signal, nor a page repaint.
-        if ((signal || onProgress) && bytes % 2 ** 22 > (bytes + chunk.length) % 2 ** 22)
-          await new Promise(resolve => setTimeout(resolve))
+        const isDue = bytes % BYTES_BETWEEN_PAUSES > (bytes + chunk.length) % BYTES_BETWEEN_PAUSES
+        if (isDue && (signal || onProgress)) await sleep(0, signal)
         signal?.throwIfAborted()
         bytes += chunk.length
         onProgress?.({ phase, bytes, totalBytes })
@@ -211,3 +214,7 @@ export class Input {
     return decode(decompressed(counted(), gzip), encoding)
   }
 }
+
+/** The fields that the `types` option declares, by name. */
+export const declaredFields = ({ types }: TextOptions): Map<string, Field> =>
+  new Map((types ? schema(types).fields : []).map(field => [field.name, field]))

@@ -5,11 +5,10 @@ import type { Batch } from '../column/vector.ts'
 import { corrupt, ParquetError, quote, show } from '../error.ts'
 import { isRecord } from '../objects.ts'
 import { checkKeys } from '../options.ts'
-import { schema } from '../schema/builder.ts'
 import type { Shapes } from '../schema/row-types.ts'
 import { Schema } from '../schema/schema.ts'
 import { childFields, type Field } from '../schema/types.ts'
-import { type Input, type Progress, TEXT_OPTIONS, type TextOptions } from './input.ts'
+import { declaredFields, type Input, type Progress, TEXT_OPTIONS, type TextOptions } from './input.ts'
 import { Inputs, type TextInputs } from './inputs.ts'
 import { Shape } from './json-shape.ts'
 import { jsonConversions, parseJson } from './json-values.ts'
@@ -143,7 +142,7 @@ export function jsonTable<S extends Shapes>(
   checkKeys(given, TEXT_OPTIONS)
   const options = { ...given }
   const inputs = new Inputs(source, options)
-  const declared = new Map((options.types ? schema(options.types).fields : []).map(field => [field.name, field]))
+  const declared = declaredFields(options)
   const prepare = async (): Promise<Reading> => (options.schema ? as(inputs, options.schema) : infer(inputs, declared))
   return new TextTable(inputs, prepare, options.signal)
 }

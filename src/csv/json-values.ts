@@ -1,11 +1,12 @@
 // JSON text to values that keep every digit, and those values to what the writer takes.
 
 import { parse } from 'lossless-json'
-import type { Conversion, Conversions } from '../column/build/index.ts'
+import type { Conversions } from '../column/build/place.ts'
 import { ParquetError, usage } from '../error.ts'
 import { DEEPEST_NESTING } from '../limits.ts'
 import { setProperty } from '../objects.ts'
-import { geospatialOf, isFloat } from '../schema/types.ts'
+import type { Conversion } from '../schema/extensions.ts'
+import { geospatialOf, isFloat, isInteger } from '../schema/types.ts'
 import { doubleOf, wholeNumberOf } from './numbers.ts'
 import { BARE_EXPONENT, FRACTION, INTEGER, numberSpelling } from './spelling.ts'
 
@@ -103,5 +104,5 @@ export const jsonConversions: Conversions = ({ type }) => {
     return value => (typeof value === 'number' || value instanceof NumberText ? jsonTextOf(value) : value)
   if (type.kind === 'decimal') return ofNumberText(text => text)
   if (isFloat(type)) return ofNumberText(doubleOf)
-  return /^u?int(8|16|32|64)$/.test(type.kind) ? ofNumberText(wholeNumberOf) : undefined
+  return isInteger(type) ? ofNumberText(wholeNumberOf) : undefined
 }

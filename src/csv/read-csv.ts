@@ -3,13 +3,13 @@ import { vectorFromValues } from '../column/build/index.ts'
 import type { Batch } from '../column/vector.ts'
 import { ParquetError, quote, show, usage } from '../error.ts'
 import { suggest } from '../options.ts'
-import { schema } from '../schema/builder.ts'
 import type { Shapes } from '../schema/row-types.ts'
 import { Schema } from '../schema/schema.ts'
 import { type Field, typeName } from '../schema/types.ts'
 import { type Block, blocksOf } from './blocks.ts'
 import { CellReader } from './cells.ts'
 import type { Input } from './input.ts'
+import { declaredFields } from './input.ts'
 import { Inputs, type TextInputs } from './inputs.ts'
 import type { Layout } from './layout.ts'
 import { type CsvOptions, checkCsvOptions } from './options.ts'
@@ -146,7 +146,7 @@ export function readCsv<S extends Shapes = Shapes>(source: TextInputs, given: Cs
   checkCsvOptions(given)
   const options = { ...given }
   const inputs = new Inputs(source, options)
-  const declared = new Map((options.types ? schema(options.types).fields : []).map(field => [field.name, field]))
+  const declared = declaredFields(options)
   const prepare = async (): Promise<Reading> =>
     options.schema ? readingOf(inputs, options, options.schema) : infer(inputs, options, declared)
   return new TextTable(inputs, prepare, options.signal)

@@ -3,7 +3,7 @@ import type { BatchSource } from '../column/batch-source.ts'
 import { toRows } from '../column/values/index.ts'
 import type { Batch } from '../column/vector.ts'
 import { locate, ParquetError } from '../error.ts'
-import { flatten } from '../scan/rows.ts'
+import { collect, flatten } from '../scan/rows.ts'
 import { loadExtensions } from '../schema/extensions.ts'
 import type { Row, RowOf, Shapes } from '../schema/row-types.ts'
 import type { Schema } from '../schema/schema.ts'
@@ -54,10 +54,8 @@ export class TextTable<S extends Shapes = Shapes> implements BatchSource, AsyncI
   }
 
   /** All the rows. */
-  async toArray(): Promise<RowOf<S>[]> {
-    const all: RowOf<S>[] = []
-    for await (const rows of this.rowBatches()) for (const row of rows) all.push(row)
-    return all
+  toArray(): Promise<RowOf<S>[]> {
+    return collect(this.rowBatches())
   }
 
   [Symbol.asyncIterator](): AsyncIterableIterator<RowOf<S>> {

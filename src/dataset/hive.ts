@@ -1,6 +1,6 @@
 // Hive's `key=value` folder names, both ways.
 import { Timestamp } from '../column/timestamp.ts'
-import { type DataType, isFloat, isLeaf, isText, type LeafType } from '../schema/types.ts'
+import { type DataType, isFloat, isInteger, isLeaf, isText, type LeafType } from '../schema/types.ts'
 
 /** What a folder's name has for a null. */
 export const NULL_PARTITION = '__HIVE_DEFAULT_PARTITION__'
@@ -9,8 +9,6 @@ export const NULL_PARTITION = '__HIVE_DEFAULT_PARTITION__'
 export type Partition = [key: string, text: string | null]
 
 const OTHER_KEY_KINDS = ['boolean', 'decimal', 'uuid', 'date', 'time', 'timestamp', 'int96']
-
-const isInteger = ({ kind }: DataType): boolean => /^u?int(8|16|32|64)$/.test(kind)
 
 /** Whether values of `type` have a text that can name a folder. */
 export function isPartitionable(type: DataType): type is LeafType {

@@ -16,7 +16,7 @@ import {
 import { basename, dirname, join } from 'node:path'
 import type { Destination } from './destination.ts'
 import { codeOf } from './failure.ts'
-import { absolutePath, LONGEST_TRANSFER, pathFrom, withHandle } from './files.node.ts'
+import { absolutePath, pathFrom, syncFolder, withHandle, writeAll } from './files.node.ts'
 import { abortable } from './waiting.ts'
 
 /** Where `/dev/stdout` and its like lead. They name an open handle, even if that is of a regular file. */
@@ -89,8 +89,7 @@ async function replacement(target: string, old: Stats | undefined, exclusive: bo
       signal.throwIfAborted()
       await (exclusive ? renameExclusively(temporary, target) : rename(temporary, target))
       forget()
-      // The file is in place, so this cannot fail the write; Windows and some file systems do not sync folders.
-      await withHandle(folder, { flags: 'r' }, handle => handle.sync()).catch(() => {})
+      await syncFolder(folder)
     },
     discard: () => rm(temporary, { force: true }).finally(forget),
   }
@@ -145,11 +144,5 @@ async function inPlace(path: string): Promise<Destination> {
     close: () => handle.close(),
     // Closing waits for the write in flight, which a stalled reader never finishes.
     discard: async () => void handle.close().catch(() => {}),
-  }
-}
-
-async function writeAll(handle: FileHandle, bytes: Uint8Array): Promise<void> {
-  for (let at = 0; at < bytes.length; ) {
-    at += (await handle.write(bytes, at, Math.min(bytes.length - at, LONGEST_TRANSFER))).bytesWritten
   }
 }

@@ -1,11 +1,10 @@
 // A file on disk as a source. Each read opens the file anew, so there is nothing to close.
 import type { BigIntStats } from 'node:fs'
 import { constants, type FileHandle } from 'node:fs/promises'
-import { bytesOf } from '../bytes.ts'
 import { ParquetError } from '../error.ts'
 import { count, LOCAL_MERGE_GAP, type OpenSource, TAIL_BYTES, type Traffic } from './byte-source.ts'
 import { changed, codeOf, ioError } from './failure.ts'
-import { absolutePath, LONGEST_TRANSFER, withHandle } from './files.node.ts'
+import { absolutePath, readRange, withHandle } from './files.node.ts'
 
 /** Whether a path or URL is for `openFile`, and not for `fetch`. */
 export const isFile = (location: string): boolean => !/^\s*https?:\/\//i.test(location)
@@ -61,15 +60,4 @@ function notAFile(file: string, stats: BigIntStats): ParquetError {
     ? 'it is a directory; use openDataset for a folder of files'
     : 'it is a pipe or device, and Parquet is read from the end; save it to a file or pass its bytes'
   return new ParquetError('io', `cannot open the file: ${reason}`, { file })
-}
-
-/** The `length` bytes at `offset`, or as many as there are. Bytes that were not read are never exposed. */
-async function readRange(handle: FileHandle, offset: number, length: number): Promise<Uint8Array> {
-  const bytes = bytesOf(Buffer.allocUnsafeSlow(length))
-  for (let at = 0; at < length; ) {
-    const { bytesRead } = await handle.read(bytes, at, Math.min(length - at, LONGEST_TRANSFER), offset + at)
-    if (bytesRead === 0) return bytes.subarray(0, at)
-    at += bytesRead
-  }
-  return bytes
 }

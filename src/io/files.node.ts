@@ -1,7 +1,8 @@
-// What file sources and file sinks share.
+// What file sources, file sinks and temporary files share.
 import { type FileHandle, open } from 'node:fs/promises'
 import { resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { bytesOf } from '../bytes.ts'
 import { usage } from '../error.ts'
 import { createQueue } from './waiting.ts'
 
@@ -9,7 +10,7 @@ import { createQueue } from './waiting.ts'
 const MOST_HANDLES = 16
 
 /** Node refuses a read or write of 2 GiB. */
-export const LONGEST_TRANSFER = 2 ** 30
+const LONGEST_TRANSFER = 2 ** 30
 
 const handleQueue = /* @__PURE__ */ createQueue(MOST_HANDLES)
 
@@ -45,4 +46,27 @@ export function absolutePath(location: string): string {
       `${scheme[0]} URLs are not supported here; files are read from paths and http(s) URLs, and written to paths`,
     )
   return pathFrom(process.cwd(), location)
+}
+
+/** Makes a folder's names outlast a power cut. It never fails, since Windows and some file systems do not sync folders. */
+export const syncFolder = (path: string): Promise<void> =>
+  withHandle(path, { flags: 'r' }, handle => handle.sync()).catch(() => {})
+
+/** The `length` bytes at `offset`, or as many as there are. Bytes that were not read are never exposed. */
+export async function readRange(handle: FileHandle, offset: number, length: number): Promise<Uint8Array> {
+  const bytes = bytesOf(Buffer.allocUnsafeSlow(length))
+  for (let at = 0; at < length; ) {
+    const { bytesRead } = await handle.read(bytes, at, Math.min(length - at, LONGEST_TRANSFER), offset + at)
+    if (bytesRead === 0) return bytes.subarray(0, at)
+    at += bytesRead
+  }
+  return bytes
+}
+
+/** Writes all of `bytes`, at `offset` or else at the handle's own position. One write may take only some. */
+export async function writeAll(handle: FileHandle, bytes: Uint8Array, offset?: number): Promise<void> {
+  for (let at = 0; at < bytes.length; ) {
+    const length = Math.min(bytes.length - at, LONGEST_TRANSFER)
+    at += (await handle.write(bytes, at, length, offset === undefined ? null : offset + at)).bytesWritten
+  }
 }

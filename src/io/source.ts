@@ -2,7 +2,7 @@
 import { bytesOf } from '../bytes.ts'
 import { ParquetError, show, usage } from '../error.ts'
 import { propertyOf } from '../objects.ts'
-import { checkInteger } from '../options.ts'
+import { checkFunction, checkInteger } from '../options.ts'
 import {
   type ByteSource,
   count,
@@ -67,7 +67,7 @@ export async function reopenSource(
 }
 
 function checkOptions({ fetch, size, retries, stallTimeout }: SourceOptions): void {
-  if (fetch !== undefined && typeof fetch !== 'function') throw usage(`fetch must be a function, not ${show(fetch)}`)
+  checkFunction('fetch', fetch)
   checkInteger('size', size, 0, Number.MAX_SAFE_INTEGER)
   checkInteger('retries', retries, 0, 100)
   checkInteger('stallTimeout', stallTimeout, 1, 2 ** 31 - 1)

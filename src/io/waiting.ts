@@ -1,4 +1,5 @@
 // Waits that a signal can end.
+import { nextTurn } from './turn.node.ts'
 
 /** Settles as `work` does, or at once with the signal's reason. A later failure of `work` counts as handled. */
 export function abortable<Result>(work: Promise<Result>, signal: AbortSignal | undefined): Promise<Result> {
@@ -16,6 +17,29 @@ export function sleep(milliseconds: number, signal: AbortSignal | undefined): Pr
     timer = setTimeout(resolve, milliseconds)
   })
   return abortable(elapsed, signal).finally(() => clearTimeout(timer))
+}
+
+/** The most milliseconds that work goes on without a turn of the event loop, if a signal could abort it. */
+const PAUSE_INTERVAL = 50
+
+/** Work on bytes in memory never waits for an event, so no timer could abort its signal. This makes it pause. */
+export class Pacer {
+  readonly #signal: AbortSignal | undefined
+  #pausedAt = Date.now()
+
+  constructor(signal: AbortSignal | undefined) {
+    this.#signal = signal
+  }
+
+  /** Whether it is time to `pause`. Asking costs less than awaiting. */
+  get isDue(): boolean {
+    return this.#signal !== undefined && Date.now() - this.#pausedAt > PAUSE_INTERVAL
+  }
+
+  async pause(): Promise<void> {
+    await nextTurn()
+    this.#pausedAt = Date.now()
+  }
 }
 
 const watchers = /* @__PURE__ */ new WeakMap<AbortSignal, Set<() => void>>()

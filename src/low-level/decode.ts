@@ -11,9 +11,9 @@ import { usesDictionary } from '../encoding/decoders.ts'
 import { HybridDecoder } from '../encoding/hybrid.ts'
 import { show, usage } from '../error.ts'
 import type { ReadArena } from '../kernels/read.ts'
-import { checkInteger } from '../options.ts'
+import { checkBytes, checkInteger } from '../options.ts'
 import { isLeaf, type LeafType, physicalTypeOf, storedWidthOf } from '../schema/types.ts'
-import { checkBytes, decodeWithin, type LimitOptions, limitsOf } from './job.ts'
+import { decodeWithin, type LimitOptions, limitsOf } from './job.ts'
 
 function load(arena: ReadArena, bytes: Uint8Array, count: number, width: number): Encoded {
   checkBytes(bytes)

@@ -10,7 +10,7 @@ import { type DirectEncoding, encodersOf } from '../encoding/encoders.ts'
 import { encodeHybrid } from '../encoding/hybrid.ts'
 import { show, usage } from '../error.ts'
 import { type WriteArena, writeKernels } from '../kernels/write.ts'
-import { checkChoice, checkInteger, checkKeys } from '../options.ts'
+import { checkBytes, checkChoice, checkInteger, checkKeys } from '../options.ts'
 import { loadExtensions } from '../schema/extensions.ts'
 import type { InputRow, Shapes } from '../schema/row-types.ts'
 import { Schema } from '../schema/schema.ts'
@@ -26,7 +26,6 @@ import { CODECS, checkWriteOptions, type WriteOptions } from '../write/options.t
 import { planWrite } from '../write/plan.ts'
 import { type EncodedRowGroup, loadEncoder } from '../write/row-group.ts'
 import type { WriterOptions } from '../write/writer.ts'
-import { checkBytes } from './job.ts'
 
 const batchOf = (field: Field, values: ColumnData): Batch => batchFromColumns([field], { [field.name]: values })
 

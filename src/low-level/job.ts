@@ -1,6 +1,5 @@
 // What the low-level functions share: checked arguments, and bounded memory.
 import { Budget, OverBudget } from '../encoding/decoder.ts'
-import { show, usage } from '../error.ts'
 import { type ReadArena, readKernels } from '../kernels/read.ts'
 import { type Limits, pastLimit, resolveLimits } from '../limits.ts'
 import { checkKeys } from '../options.ts'
@@ -15,11 +14,6 @@ export interface LimitOptions {
 export function limitsOf(options: LimitOptions): Limits {
   checkKeys(options, ['limits'])
   return resolveLimits(options.limits)
-}
-
-/** Refuses what is not a `Uint8Array`. */
-export function checkBytes(bytes: Uint8Array): void {
-  if (!(bytes instanceof Uint8Array)) throw usage(`bytes must be a Uint8Array, not ${show(bytes)}`)
 }
 
 /** Runs `job`, which may decode as much as a page may hold. */

@@ -4,11 +4,11 @@ import type { Range } from '../bytes.ts'
 import { locate, usage } from '../error.ts'
 import { chunkRange, Footer, footerLength, TRAILER_LENGTH } from '../format/footer.ts'
 import type { Limits } from '../limits.ts'
-import { checkInteger } from '../options.ts'
+import { checkBytes, checkInteger } from '../options.ts'
 import { type Bounds, chunkBounds } from '../scan/prune/bounds.ts'
 import { Schema } from '../schema/schema.ts'
 import { buildSchemaTree, type Column, type SchemaNode } from '../schema/tree.ts'
-import { checkBytes, type LimitOptions, limitsOf } from './job.ts'
+import { type LimitOptions, limitsOf } from './job.ts'
 
 /** One leaf column of one row group: the footer's struct, and what follows from it. */
 export interface ChunkLayout extends ColumnChunk {

@@ -10,10 +10,10 @@ import { checkPageHeader, entryCountOf } from '../format/page.ts'
 import { parse } from '../format/parse.ts'
 import { type ReadArena, readKernels } from '../kernels/read.ts'
 import { type Limits, resolveLimits } from '../limits.ts'
-import { checkChoice, checkKeys } from '../options.ts'
+import { checkBytes, checkChoice, checkKeys } from '../options.ts'
 import { READ_OPTIONS, type ReadOptions } from '../scan/stored-file.ts'
 import type { Column } from '../schema/tree.ts'
-import { checkBytes, decodeWithin, type LimitOptions, limitsOf } from './job.ts'
+import { decodeWithin, type LimitOptions, limitsOf } from './job.ts'
 
 /** A page as it is stored. */
 export interface Page {

@@ -2,13 +2,20 @@
 import { ColumnIndex, OffsetIndex } from '../../thrift/index.ts'
 import { bytesOf, concatBytes, decodeUtf8 } from '../bytes.ts'
 import { toValues } from '../column/values/index.ts'
+import type { LeafVector } from '../column/vector.ts'
 import { corrupt } from '../error.ts'
 import { BLOOM_BLOCK_BYTES, bloomBlockHas, bloomBlockOf, parseBloomHeader } from '../format/bloom-filter.ts'
 import { parse } from '../format/parse.ts'
+import { checkBytes } from '../options.ts'
 import type { ValueOptions } from '../schema/row-types.ts'
 import { isText, type LeafType, storedWidthOf } from '../schema/types.ts'
 import { decodeValues } from './decode.ts'
-import { checkBytes } from './job.ts'
+
+/** The vector of a stored bound, which is PLAIN without a length prefix. */
+export function boundVector(type: LeafType, bound: Uint8Array): LeafVector {
+  const plain = storedWidthOf(type) > 0 ? bound : concatBytes([bytesOf(Uint32Array.of(bound.length)), bound])
+  return decodeValues(type, 'PLAIN', plain, 1)
+}
 
 /**
  * A stored minimum or maximum as a JS value, as rows hold it. A bound may be shortened, so one of the wrong length
@@ -18,8 +25,7 @@ export function decodeBound(type: LeafType, bytes: Uint8Array, options: ValueOpt
   checkBytes(bytes)
   const width = storedWidthOf(type)
   if (width > 0 ? bytes.length !== width : isText(type) && decodeUtf8(bytes) === undefined) return new Uint8Array(bytes)
-  const plain = width > 0 ? bytes : concatBytes([bytesOf(Uint32Array.of(bytes.length)), bytes])
-  return toValues(decodeValues(type, 'PLAIN', plain, 1), options)[0]
+  return toValues(boundVector(type, bytes), options)[0]
 }
 
 /** An offset index as it is stored, whether or not it agrees with the pages. */

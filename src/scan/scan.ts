@@ -1,12 +1,11 @@
 import type { BatchSource } from '../column/batch-source.ts'
 import { checkValueOptions } from '../column/values/index.ts'
 import type { Batch } from '../column/vector.ts'
-import { show, usage } from '../error.ts'
 import type { Metadata } from '../format/metadata.ts'
-import { nextTurn } from '../io/turn.node.ts'
+import { Pacer } from '../io/waiting.ts'
 import { readKernels } from '../kernels/read.ts'
 import { snapshot } from '../objects.ts'
-import { checkChoice, checkInteger, checkKeys, MOST_THREADS } from '../options.ts'
+import { checkChoice, checkFunction, checkInteger, checkKeys, checkSignal, MOST_THREADS } from '../options.ts'
 import type { Row, Shapes, ValueOptions, Where } from '../schema/row-types.ts'
 import { Schema } from '../schema/schema.ts'
 import { selectColumns } from './columns.ts'
@@ -61,9 +60,6 @@ const SCAN_OPTIONS = [
   'signal',
 ]
 
-/** A run over bytes in memory never waits, so with a signal it pauses this often, in milliseconds, to let it fire. */
-const PAUSE_INTERVAL = 50
-
 /** Ends the run of an iterator that was dropped part-way. Its signal, heap and workers would hold its memory for ever. */
 let dropped: FinalizationRegistry<AsyncGenerator> | undefined
 
@@ -76,12 +72,8 @@ function checkOptions(options: ScanOptions): void {
   checkChoice('prune', options.prune, [true, false])
   checkChoice('reuseBuffers', options.reuseBuffers, [true, false])
   const { onProgress, signal } = options
-  if (onProgress !== undefined && typeof onProgress !== 'function') {
-    throw usage(`onProgress must be a function, not ${show(onProgress)}`)
-  }
-  if (signal !== undefined && typeof signal?.throwIfAborted !== 'function') {
-    throw usage(`signal must be an AbortSignal, not ${show(signal)}`)
-  }
+  checkFunction('onProgress', onProgress)
+  checkSignal('signal', signal)
 }
 
 /** A query on a file or dataset. It holds nothing open, and can run any number of times, at once too. */
@@ -214,16 +206,13 @@ export class Scan<Result = Row> implements BatchSource, AsyncIterable<Result> {
     this.stats = stats
     signal?.throwIfAborted()
     await readKernels.load()
-    let pausedAt = Date.now()
+    const pacer = new Pacer(signal)
     const run = await this.#read(query)
     // Some edge hosts have no such registry. Nothing but this generator holds `report`.
     dropped ??= globalThis.FinalizationRegistry && new FinalizationRegistry(each => each.return(undefined))
     dropped?.register(report, run)
     for await (const batch of run) {
-      if (signal && Date.now() - pausedAt > PAUSE_INTERVAL) {
-        await nextTurn()
-        pausedAt = Date.now()
-      }
+      if (pacer.isDue) await pacer.pause()
       signal?.throwIfAborted()
       stats.rows += batch?.rowCount ?? 0
       report()

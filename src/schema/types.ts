@@ -188,6 +188,9 @@ export const decimalBytes = (precision: number): number => Math.ceil((precision 
 /** Whether values of `type` are UTF-8 text. */
 export const isText = ({ kind }: DataType): boolean => kind === 'string' || kind === 'enum' || kind === 'json'
 
+/** Whether `type` is a signed or unsigned integer. INT96 is a timestamp. */
+export const isInteger = ({ kind }: DataType): boolean => /^u?int(8|16|32|64)$/.test(kind)
+
 /** Whether values of `type` can be NaN. */
 export const isFloat = ({ kind }: DataType): boolean => kind === 'double' || kind === 'float' || kind === 'float16'
 

@@ -3,7 +3,7 @@ import { type FileHandle, mkdtemp, open, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import type { Batch } from '../column/vector.ts'
 import { ioError } from '../io/failure.ts'
-import { absolutePath, pathFrom } from '../io/files.node.ts'
+import { absolutePath, pathFrom, readRange, writeAll } from '../io/files.node.ts'
 import { whenAborted } from '../io/waiting.ts'
 import type { Spill, Spilled } from './spill.ts'
 
@@ -48,9 +48,7 @@ class SpillFile implements Spill {
     const position = this.#size
     this.#size += length
     await this.#writing
-    this.#writing = this.#use(async handle => {
-      for (let at = 0; at < length; ) at += (await handle.write(bytes, at, length - at, position + at)).bytesWritten
-    })
+    this.#writing = this.#use(handle => writeAll(handle, bytes, position))
     this.#writing.catch(() => {})
     // The system has the write by the next turn, and does it while the next batch is made.
     await this.#file?.catch(() => this.#writing)
@@ -68,12 +66,8 @@ class SpillFile implements Spill {
     return () =>
       this.#use(async handle => {
         await this.#writing
-        const bytes = Buffer.allocUnsafeSlow(length)
-        for (let at = 0; at < length; ) {
-          const { bytesRead } = await handle.read(bytes, at, length - at, position + at)
-          if (bytesRead === 0) throw new Error('it ends early')
-          at += bytesRead
-        }
+        const bytes = await readRange(handle, position, length)
+        if (bytes.length < length) throw new Error('it ends early')
         return this.#v8?.deserialize(bytes)
       })
   }

@@ -1,13 +1,12 @@
 // Stored bounds and counts, against the facts. Bounds that the specification gives no meaning are left alone.
 import type { Statistics } from '../../thrift/index.ts'
-import { bytesOf, concatBytes } from '../bytes.ts'
+import { toHex } from '../bytes.ts'
 import { compareKeys, hasByteKeys } from '../column/order.ts'
 import { type SortKey, sortKeysOf } from '../column/sort-key.ts'
 import { ParquetError, show } from '../error.ts'
 import type { Footer } from '../format/footer.ts'
 import { toJson } from '../json.ts'
-import { decodeValues } from '../low-level/decode.ts'
-import { decodeBound } from '../low-level/statistics.ts'
+import { boundVector, decodeBound } from '../low-level/statistics.ts'
 import { hasSignedOrder, hasTrustedOrder } from '../scan/prune/bounds.ts'
 import type { Column } from '../schema/tree.ts'
 import { isFloat, type LeafType, storedWidthOf, typeName } from '../schema/types.ts'
@@ -34,8 +33,7 @@ export function leafOf(footer: Footer, column: Column, slotLevel: number): Leaf 
 export function showPlain(type: LeafType, plain: Uint8Array): string {
   const value = decodeBound(type, plain, { timestamp: 'exact' })
   if (!(value instanceof Uint8Array)) return typeof value === 'string' ? show(value) : toJson(value)
-  const digits = Array.from(value.subarray(0, 30), byte => byte.toString(16).padStart(2, '0'))
-  return `x'${digits.join('')}'${value.length > 30 ? '…' : ''}`
+  return `x'${toHex(value.subarray(0, 30))}'${value.length > 30 ? '…' : ''}`
 }
 
 /** The key of a stored bound; undefined if it is no value of `type`. */
@@ -43,9 +41,8 @@ export function boundKey(type: LeafType, bound: Uint8Array): SortKey | undefined
   if (hasByteKeys(type)) return bound
   const width = storedWidthOf(type)
   if (width > 0 ? bound.length !== width : bound.length === 0) return undefined
-  const plain = width > 0 ? bound : concatBytes([bytesOf(Uint32Array.of(bound.length)), bound])
   try {
-    return sortKeysOf(decodeValues(type, 'PLAIN', plain, 1))(0)
+    return sortKeysOf(boundVector(type, bound))(0)
   } catch (error) {
     if (error instanceof ParquetError) return undefined
     throw error

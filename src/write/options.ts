@@ -1,7 +1,7 @@
 import type { CompressionCodec } from '../../thrift/index.ts'
 import { show, usage } from '../error.ts'
 import { isPlainObject, propertyOf } from '../objects.ts'
-import { checkChoice, checkInteger, checkKeys, MOST_THREADS } from '../options.ts'
+import { checkChoice, checkInteger, checkKeys, checkSignal, MOST_THREADS } from '../options.ts'
 import type { Shapes } from '../schema/row-types.ts'
 import type { Schema } from '../schema/schema.ts'
 import type { EncodingChoice, ValueEncoding } from './chunk/settings.ts'
@@ -169,7 +169,7 @@ export function checkWriteOptions(options: WriteOptions, more: Record<string, Ch
     geoparquet: oneOf('native', '1.0', '1.1'),
     metadata: later,
     threads: upTo(MOST_THREADS),
-    signal: expecting('an AbortSignal', signal => typeof Object(signal).throwIfAborted === 'function'),
+    signal: checkSignal,
   })
   const columnChecks = { ...shared, encoding: later }
   for (const [path, column] of Object.entries(options.columns ?? {})) {

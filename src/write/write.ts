@@ -3,10 +3,10 @@
 import { concatBytes } from '../bytes.ts'
 import type { BatchSource } from '../column/batch-source.ts'
 import { inferSchema } from '../column/infer.ts'
-import { ParquetError, usage } from '../error.ts'
+import { ParquetError, usage, withOutcome } from '../error.ts'
 import type { Metadata } from '../format/metadata.ts'
 import { openSink, type Sink, type SinkInput, type SinkOptions } from '../io/sink.ts'
-import { abortable, whenAborted } from '../io/waiting.ts'
+import { abortable, Pacer, whenAborted } from '../io/waiting.ts'
 import { firstDifference } from '../schema/difference.ts'
 import type { Shapes } from '../schema/row-types.ts'
 import type { Schema } from '../schema/schema.ts'
@@ -18,9 +18,6 @@ import { checkWriteOptions, orderChecks, sinkChecks, type WriteOptions } from '.
 import { reorders } from './order-options.ts'
 import { planWrite, rowGroupLimits } from './plan.ts'
 import { loadEncoder } from './row-group.ts'
-import { withOutcome } from './writer.ts'
-
-const MILLISECONDS_BETWEEN_PAUSES = 50
 
 /** Takes the rows of the first row group from `pieces`. */
 async function firstRowGroup(pieces: AsyncIterator<Piece>, options: WriteOptions): Promise<Piece[]> {
@@ -131,15 +128,11 @@ export async function encode<S extends Shapes = Shapes>(
   const { signal } = options
   signal?.throwIfAborted()
   const parts: Uint8Array[] = []
-  let nextPause = performance.now() + MILLISECONDS_BETWEEN_PAUSES
+  const pacer = new Pacer(signal)
   const memory: Sink = {
     async write(bytes) {
       parts.push(bytes)
-      // Nothing else here waits for an event, so a timer could never abort the signal.
-      if (signal && performance.now() > nextPause) {
-        await new Promise(resolve => setTimeout(resolve))
-        nextPause = performance.now() + MILLISECONDS_BETWEEN_PAUSES
-      }
+      if (pacer.isDue) await pacer.pause()
       signal?.throwIfAborted()
     },
     async close() {},

@@ -1,7 +1,7 @@
 // Writing a file call by call.
 
 import type { ColumnData } from '../column/build/index.ts'
-import { ParquetError, usage } from '../error.ts'
+import { ParquetError, usage, withOutcome } from '../error.ts'
 import type { Metadata } from '../format/metadata.ts'
 import { openSink, type Sink, type SinkInput, type SinkOptions } from '../io/sink.ts'
 import { abortable, createQueue, whenAborted } from '../io/waiting.ts'
@@ -21,11 +21,6 @@ import { type EncodedRowGroup, loadEncoder } from './row-group.ts'
 /** The options of `createWriter`, which cannot infer a schema. */
 export type WriterOptions<S extends Shapes = Shapes> = Omit<WriteOptions<S>, Exclude<keyof OrderOptions, 'signal'>> & {
   schema: Schema<S>
-}
-
-/** `error`, saying what became of the write. */
-export function withOutcome({ code, reason, location, cause }: ParquetError, outcome: string): ParquetError {
-  return new ParquetError(code, `${reason}; ${outcome}`, { ...location, cause })
 }
 
 /**

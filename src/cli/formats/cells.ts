@@ -1,5 +1,5 @@
 // What the formats of `cat` share.
-import { type BatchSource, type Field, toJson, toValues, type ValueOptions, type Vector } from '../../index.ts'
+import { type BatchSource, type Field, toValues, type ValueOptions, type Vector } from '../../index.ts'
 import { located } from '../locate.ts'
 import type { Output } from '../terminal/output.ts'
 
@@ -13,13 +13,6 @@ export interface Printing {
   width: number
   /** The column that is a feature's geometry, if not the primary one. */
   geometry?: string
-}
-
-/** A value that is not null, as its JSON, but without the quotes and escapes of a string. */
-export function textOf(value: unknown): string {
-  if (typeof value === 'string') return value
-  const json = toJson(value)
-  return json[0] === '"' ? json.slice(1, -1) : json
 }
 
 /** How much text is gathered for one write. */

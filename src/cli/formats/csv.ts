@@ -1,7 +1,8 @@
 // CSV as PostgreSQL has it: a null is nothing, and empty text is `""`. Nested values are JSON.
 import { toJson } from '../../index.ts'
 import { escapeLines } from '../terminal/escape.ts'
-import { type Printing, rowsText, textOf } from './cells.ts'
+import { textOf } from '../terminal/values.ts'
+import { type Printing, rowsText } from './cells.ts'
 
 /** Readers that split at semicolons or tabs, trim spaces or drop a byte order mark must find the same field. */
 const NEEDS_QUOTES = /[",;|\t\r\n]|^\s|\s$|^$/

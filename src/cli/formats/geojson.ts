@@ -4,12 +4,10 @@ import { geometryColumn } from '../query.ts'
 import { escapeJson } from '../terminal/escape.ts'
 import { CHUNK_LENGTH, type Printing } from './cells.ts'
 
-const LONGITUDE_AND_LATITUDE = ['OGC:CRS84', 'EPSG:4326']
-
 /** Without the member that named a CRS before RFC 7946, projected coordinates would be taken for degrees. */
 function crsMember(crs: string | undefined): string {
   const id = crsIdOf(crs)
-  if (LONGITUDE_AND_LATITUDE.includes(id)) return ''
+  if (id === crsIdOf(undefined)) return ''
   const name = id.replace(/^(EPSG|ESRI|OGC|IGNF):(\w+)$/, 'urn:ogc:def:crs:$1::$2')
   return `"crs":${toJson({ type: 'name', properties: { name } })},`
 }

@@ -17,12 +17,16 @@ function floatText(value: number): string {
   return String(Number(value.toPrecision(digits)))
 }
 
-function valueText(value: unknown, { kind }: DataType): string {
+/** A value that is not null, as its JSON, but without the quotes and escapes of a string. */
+export function textOf(value: unknown): string {
   if (typeof value === 'string') return value
-  if (value instanceof Uint8Array) return bytesText(value)
-  if (kind === 'float' && value !== 0) return floatText(value as number)
   const json = toJson(value)
   return json[0] === '"' ? json.slice(1, -1) : json
+}
+
+function valueText(value: unknown, { kind }: DataType): string {
+  if (value instanceof Uint8Array) return bytesText(value)
+  return kind === 'float' && typeof value === 'number' && value !== 0 ? floatText(value) : textOf(value)
 }
 
 /** A value of `type`, with no more than about `longest` characters. */

@@ -4,6 +4,7 @@ import { isPlainObject } from '../../objects.ts'
 import { isText, type LeafType } from '../../schema/types.ts'
 import { checkOffset } from '../size.ts'
 import type { BinaryVector } from '../vector.ts'
+import type { Refuse } from './place.ts'
 
 /** Strings are joined into blocks of about this many characters, since each call to the encoder costs as much as 200. */
 const BLOCK_LENGTH = 16_384
@@ -19,11 +20,7 @@ export function bytesOfValue(value: unknown): Uint8Array | undefined {
 
 /** A replacer that refuses what `JSON.stringify` would change or drop without a word. */
 function exactly(_key: string, value: unknown): unknown {
-  if (
-    typeof value === 'object' ? value === null || Array.isArray(value) || isPlainObject(value) : isJsonScalar(value)
-  ) {
-    return value
-  }
+  if (value === null || Array.isArray(value) || isPlainObject(value) || isJsonScalar(value)) return value
   throw new TypeError('not JSON')
 }
 
@@ -58,9 +55,9 @@ class ByteArrayBuilder {
   readonly offsets: Int32Array
   data = new Uint8Array(0)
   readonly #values: ArrayLike<unknown>
-  readonly #refuse: (slot: number) => Error
+  readonly #refuse: Refuse
 
-  constructor(values: ArrayLike<unknown>, refuse: (slot: number) => Error) {
+  constructor(values: ArrayLike<unknown>, refuse: Refuse) {
     this.offsets = new Int32Array(values.length + 1)
     this.#values = values
     this.#refuse = refuse
@@ -118,7 +115,7 @@ class ByteArrayBuilder {
 export function byteArrays(
   type: LeafType,
   given: ArrayLike<unknown>,
-  refuse: (slot: number) => Error,
+  refuse: Refuse,
 ): Pick<BinaryVector, 'offsets' | 'data'> {
   // `false` is neither text nor bytes, so it is refused below.
   const values =

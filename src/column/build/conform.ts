@@ -24,6 +24,7 @@ import {
   bitAt,
   bitmapBytes,
   type DictionaryVector,
+  entriesOf,
   type LeafVector,
   type ListVector,
   type PrimitiveVector,
@@ -66,10 +67,9 @@ function checkIndices({ indices, dictionary }: DictionaryVector, place: Place, a
 }
 
 function checkText(vector: BinaryVector | DictionaryVector, place: Place, among: Among): void {
-  const entries = vector.kind === 'binary' ? vector : vector.dictionary
+  const [entries, entryOf] = entriesOf(vector)
   const isMalformed = malformedText(entries)
   if (!isMalformed) return
-  const entryOf = (slot: number): number => (vector.kind === 'binary' ? slot : vector.indices[slot])
   const slot = findSlot(vector.length, among, slot => isMalformed(entryOf(slot)))
   if (slot < 0) return
   const bytes = entries.data.subarray(entries.offsets[entryOf(slot)], entries.offsets[entryOf(slot) + 1])

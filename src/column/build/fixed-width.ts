@@ -7,6 +7,7 @@ import { JULIAN_DAY_OF_EPOCH } from '../int96.ts'
 import { parseUuid } from '../uuid.ts'
 import { arrayTypeOf, bitmapBytes, type ValueArray, widthOf } from '../vector.ts'
 import { bytesOfValue } from './byte-arrays.ts'
+import type { Refuse } from './place.ts'
 import {
   decimalConverter,
   epochDayOf,
@@ -20,9 +21,6 @@ import {
 } from './scalars.ts'
 
 type Values = ArrayLike<unknown>
-
-/** Makes the error for the value in a slot. */
-export type Refuse = (slot: number) => Error
 
 /** The bitmap of booleans. */
 export function booleanValues(values: Values, refuse: Refuse): Uint8Array {

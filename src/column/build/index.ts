@@ -12,9 +12,6 @@ import { notARecord } from './records.ts'
 import { isVector } from './structure.ts'
 import { buildFields, buildVector } from './values.ts'
 
-export type { Conversion } from '../../schema/extensions.ts'
-export type { Conversions } from './place.ts'
-
 /** A column's values: JS values, a typed array, or a vector. */
 export type ColumnData = readonly unknown[] | TypedArray | Vector
 

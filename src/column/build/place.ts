@@ -50,3 +50,6 @@ export class Place {
     return this.error(`${isNull ? 'null' : 'no value'} in a required field; give a value, or make it nullable`, slot)
   }
 }
+
+/** Makes the error for the value in a slot. */
+export type Refuse = (slot: number) => Error

@@ -3,7 +3,15 @@
 import { locate } from '../../error.ts'
 import { isPlainObject, isTypedArray } from '../../objects.ts'
 import { conversionOf } from '../../schema/extensions.ts'
-import { type Field, isLeaf, type LeafType, type ListType, type MapType } from '../../schema/types.ts'
+import {
+  type Field,
+  isFloat,
+  isInteger,
+  isLeaf,
+  type LeafType,
+  type ListType,
+  type MapType,
+} from '../../schema/types.ts'
 import { fullBitmap } from '../bitmap.ts'
 import { checkOffset } from '../size.ts'
 import { bitAt, type LeafVector, type ListVector, type Vector, widthOf } from '../vector.ts'
@@ -71,10 +79,10 @@ function listParts(type: ListType, lists: Values, place: Place): Pick<ListVector
 }
 
 /** The key that an object's property name spells. A name that spells none stays, to be refused as a key. */
-function keyOfName(name: string, { type: { kind } }: Field): unknown {
-  if (kind === 'boolean') return name === 'true' || (name === 'false' ? false : name)
-  if (/^u?int(8|16|32|64)$/.test(kind)) return /^(0|-?[1-9]\d*)$/.test(name) ? BigInt(name) : name
-  return /^(float|double)/.test(kind) && String(Number(name)) === name ? Number(name) : name
+function keyOfName(name: string, { type }: Field): unknown {
+  if (type.kind === 'boolean') return name === 'true' || (name === 'false' ? false : name)
+  if (isInteger(type)) return /^(0|-?[1-9]\d*)$/.test(name) ? BigInt(name) : name
+  return isFloat(type) && String(Number(name)) === name ? Number(name) : name
 }
 
 function asMap(value: unknown, type: MapType): Map<unknown, unknown> | undefined {

@@ -1,5 +1,5 @@
 // Writing a folder of files in one call.
-import { ParquetError, show, usage } from '../../error.ts'
+import { ParquetError, show, usage, withOutcome } from '../../error.ts'
 import { abortable } from '../../io/waiting.ts'
 import { writeKernels } from '../../kernels/write.ts'
 import { checkChoice, checkInteger } from '../../options.ts'
@@ -13,7 +13,6 @@ import { checkWriteOptions, orderChecks, type WriteOptions } from '../../write/o
 import type { SortOrder } from '../../write/order-options.ts'
 import { planWrite } from '../../write/plan.ts'
 import { findSchema, metadataOf } from '../../write/write.ts'
-import { withOutcome } from '../../write/writer.ts'
 import { DECLARED_KEYS, declareKeys } from '../declared-keys.ts'
 import { checkPartitionBy, keyName, type PartitionKey } from '../transforms.ts'
 import { checkAppendable } from './append.ts'

@@ -5,7 +5,7 @@ import { basename, dirname, join } from 'node:path'
 import { toHex } from '../../bytes.ts'
 import { ParquetError, quote } from '../../error.ts'
 import { codeOf, ioError, pathOf } from '../../io/failure.ts'
-import { absolutePath, withHandle } from '../../io/files.node.ts'
+import { absolutePath, syncFolder } from '../../io/files.node.ts'
 import type { StagedFile } from './files.ts'
 import { PartitionFolders } from './folders.node.ts'
 import { checkAllAreRead, checkEmpty, findOldFiles, type WriteMode } from './old-files.node.ts'
@@ -45,10 +45,6 @@ function realLocation(path: string): Promise<string> {
     return join(await realLocation(dirname(path)), basename(path))
   })
 }
-
-/** Windows and some file systems do not sync folders. */
-const syncFolder = (path: string): Promise<void> =>
-  withHandle(path, { flags: 'r' }, handle => handle.sync()).catch(() => {})
 
 /** Removes `folder` and those above it, short of `stop`, as long as they are empty. */
 async function removeEmpty(folder: string, stop: string): Promise<void> {

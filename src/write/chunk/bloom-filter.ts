@@ -1,10 +1,10 @@
 import { BloomFilterHeader, serialize } from '../../../thrift/index.ts'
 import { concatBytes } from '../../bytes.ts'
 import type { HeapValues } from '../../encoding/encoder.ts'
+import { BLOOM_BLOCK_BYTES } from '../../format/bloom-filter.ts'
 import type { WriteArena } from '../../kernels/write.ts'
 import { buildDictionary } from './dictionary.ts'
 
-const BLOCK_BYTES = 32
 /** 128 MiB, the most that other readers accept. */
 const MOST_BLOCKS = 2 ** 22
 
@@ -37,7 +37,7 @@ export function buildBloomFilter(arena: WriteArena, { pointer, count, width }: H
   heap.kernels.hashValues(pointer, width, count, hashes)
   const { entries: distinct } = buildDictionary(arena, { pointer: hashes, count, width: 8 })
   const blockCount = bloomBlockCount(distinct.count, rate)
-  const numBytes = blockCount * BLOCK_BYTES
+  const numBytes = blockCount * BLOOM_BLOCK_BYTES
   const bitset = arena.allocate(numBytes)
   heap.u8.fill(0, bitset, bitset + numBytes)
   heap.kernels.bloomInsert(bitset, blockCount, distinct.pointer, distinct.count)
