@@ -64,6 +64,9 @@ export function quote(text: string): string {
   return JSON.stringify(text).replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, escaped)
 }
 
+/** A name as it is if it is one plain word, and else in quotes. */
+export const quoteUnlessPlain = (name: string): string => (/^[\p{L}\p{N}_]+$/u.test(name) ? name : quote(name))
+
 /** A caller's value, short enough for a message. */
 export function show(value: unknown): string {
   if (typeof value === 'string') return value.length > 60 ? `${quote(value.slice(0, 60))}…` : quote(value)

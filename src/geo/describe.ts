@@ -3,6 +3,7 @@
 import type { Footer } from '../format/footer.ts'
 import { isPlainObject } from '../objects.ts'
 import { UNKNOWN_CRS } from '../schema/crs.ts'
+import { EDGE_ALGORITHMS } from '../schema/geospatial.ts'
 import type { Column, SchemaNode, SchemaTree } from '../schema/tree.ts'
 import { type Field, type GeospatialType, geospatialOf } from '../schema/types.ts'
 import type { Box } from './box.ts'
@@ -17,8 +18,6 @@ import {
   resolveCrs,
 } from './metadata.ts'
 import { typeNameOf } from './wkb-cursor.ts'
-
-const ALGORITHMS: readonly unknown[] = ['spherical', 'vincenty', 'thomas', 'andoyer', 'karney']
 
 const fileBoxes = /* @__PURE__ */ new WeakMap<SchemaNode, Box>()
 
@@ -48,7 +47,7 @@ function describeNative(type: GeospatialType, column: Column, footer: Footer): v
 
 /** The type of a column that only the metadata marks. Versions before 1.0 gave a CRS as WKT. */
 function typeOf({ encoding, edges, crs }: GeoColumn, version: unknown): GeospatialType {
-  const type: GeospatialType = ALGORITHMS.includes(edges)
+  const type: GeospatialType = EDGE_ALGORITHMS.includes(edges)
     ? { kind: 'geography', algorithm: edges as GeospatialType['algorithm'] }
     : { kind: 'geometry' }
   if (crs !== undefined)

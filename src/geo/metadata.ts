@@ -4,6 +4,7 @@ import { quote, show } from '../error.ts'
 import type { Metadata } from '../format/metadata.ts'
 import { isPlainObject } from '../objects.ts'
 import { jsonObjectOf } from '../schema/crs.ts'
+import { EDGE_ALGORITHMS } from '../schema/geospatial.ts'
 import type { Field } from '../schema/types.ts'
 import { axesOf, kindOfEncoding } from './geoarrow.ts'
 import { KIND_NAMES } from './wkb-cursor.ts'
@@ -75,7 +76,7 @@ function columnProblems(column: GeoColumn, field: Field, fields: readonly Field[
   const { encoding, geometry_types: types, crs, edges, orientation, epoch, bbox, covering } = column
   const isOne = version.startsWith('1.')
   const typeName = new RegExp(`^(${KIND_NAMES.join('|')})( ${isOne ? 'Z' : '(Z|M|ZM)'})?$`)
-  const edgeNames = ['planar', 'spherical', ...(isOne ? [] : ['vincenty', 'thomas', 'andoyer', 'karney'])]
+  const edgeNames = ['planar', ...(isOne ? ['spherical'] : EDGE_ALGORITHMS)]
   const rules: [boolean, string][] = [
     [hasEncoding(field, encoding), `is not stored in the encoding ${show(encoding)}`],
     [encoding === 'WKB' || !version.startsWith('1.0'), 'must be WKB in version 1.0'],

@@ -1,17 +1,14 @@
 import { quote } from '../error.ts'
-import { crsIdOf } from './crs.ts'
+import { geospatialName } from './geospatial.ts'
 import { childFields, type DataType, type Field, geospatialOf, isLeaf, typeName } from './types.ts'
 
 const describe = (field: Field | undefined): string =>
   field ? `${quote(field.name)}: ${typeName(field.type)}${field.nullable ? '?' : ''}` : 'nothing'
 
-/** A type's name, with all that gives its values their meaning. Geometries of any form and layout share one. */
+/** A type's name, with all that gives its values their meaning. */
 export function fullTypeName(type: DataType): string {
   const geospatial = geospatialOf(type)
-  if (!geospatial) return typeName(type)
-  const { kind, crs, algorithm = 'spherical', epoch } = geospatial
-  const parts = [quote(crsIdOf(crs)), kind === 'geography' && algorithm, epoch && `epoch ${epoch}`]
-  return `${kind}(${parts.filter(Boolean).join(', ')})`
+  return geospatial ? geospatialName(geospatial) : typeName(type)
 }
 
 /** Whether both types hold geometries, whose coordinates or edges mean different things. */

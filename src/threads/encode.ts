@@ -1,7 +1,6 @@
-// Encoding row groups on several threads, each of which takes some of the columns.
-import { copyBatch } from '../column/concat.ts'
+import { concatVectors } from '../column/concat.ts'
 import { byteLengthOf } from '../column/size.ts'
-import type { Batch, Vector } from '../column/vector.ts'
+import type { Batch } from '../column/vector.ts'
 import type { EncodedChunk } from '../write/chunk/encode-chunk.ts'
 import type { ChunkSettings } from '../write/chunk/settings.ts'
 import type { WritePlan } from '../write/plan.ts'
@@ -14,10 +13,6 @@ import { startJob, startWorkers } from './pool.ts'
 /** Starts encoding the chunks of a row group. The batches may change as soon as it returns. */
 export type ThreadedEncoder = (batches: readonly Batch[]) => Promise<EncodedChunk[]>
 
-function copyOf(vector: Vector): Vector {
-  return copyBatch({ kind: 'batch', rowCount: vector.length, names: [''], columns: [vector] }).columns[0]
-}
-
 async function encodeInThreads(plan: WritePlan, batches: readonly Batch[], threads: number): Promise<EncodedChunk[]> {
   const leavesOf = plan.fields.map((): ChunkSettings[] => [])
   for (const leaf of plan.columns) leavesOf[leaf.route[0].position].push(leaf)
@@ -26,7 +21,7 @@ async function encodeInThreads(plan: WritePlan, batches: readonly Batch[], threa
   const shares = balance(weights, threads).map(async ({ indices }) => {
     const input: EncodeJob = indices.map(position => {
       // The buffers are the caller's, and may be views of larger ones, so copies are what is transferred.
-      const vectors = batches.map(batch => copyOf(batch.columns[position]))
+      const vectors = batches.map(batch => concatVectors([batch.columns[position]]))
       return { vectors, leaves: leavesOf[position] }
     })
     const transfer = worthTransferring(buffersOf(input.map(({ vectors }) => vectors)))

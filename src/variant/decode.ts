@@ -1,6 +1,6 @@
 // From the Variant binary encoding to JS values. Every count and offset is checked against the bytes that hold it.
 
-import { decodeUtf8 } from '../bytes.ts'
+import { decodeUtf8, viewOf } from '../bytes.ts'
 import type { Converter } from '../column/values/index.ts'
 import { arrayTypeOf } from '../column/vector.ts'
 import { corrupt, type ParquetError, quote, unsupported } from '../error.ts'
@@ -92,7 +92,7 @@ export class ValueDecoder {
   constructor(bytes: Uint8Array, converter: Converter, isVerbatim: boolean) {
     this.#isVerbatim = isVerbatim
     this.#bytes = bytes
-    this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
+    this.#view = viewOf(bytes)
     this.#converter = converter
   }
 

@@ -1,9 +1,11 @@
 // SQL's literals, as the values that a predicate compares with. None is rounded unless its column's values were.
+
+import { fromHex } from '../bytes.ts'
 import { parseDate, parseInstant, parseTime } from '../column/calendar.ts'
 import { type Decimal, formatDecimal, parseDecimal } from '../column/decimal.ts'
 import { quote } from '../error.ts'
 import { propertyOf } from '../objects.ts'
-import { type DataType, isFloat } from '../schema/types.ts'
+import { type DataType, isFloat, isInteger } from '../schema/types.ts'
 import type { Tokens } from './tokens.ts'
 
 /** A literal, before its column is known. A number with digits is a `Decimal`. */
@@ -57,7 +59,7 @@ function readBytes(tokens: Tokens): Uint8Array {
   if (/[^\da-f]/i.test(token.text) || token.text.length % 2 > 0) {
     throw tokens.error(token, "bytes are pairs of hexadecimal digits, as in x'00ff'")
   }
-  return Uint8Array.from(token.text.match(/../g) ?? [], pair => Number.parseInt(pair, 16))
+  return fromHex(token.text)
 }
 
 const isTyped = (tokens: Tokens): boolean => Object.hasOwn(TYPED, tokens.keyword()) && tokens.peek(1).kind === 'string'
@@ -89,8 +91,6 @@ export function readLiteral(tokens: Tokens): Literal {
   return { value: readValue(tokens), start }
 }
 
-const isInteger = (type: DataType | undefined): boolean => /^u?int(8|16|32|64)$/.test(type?.kind ?? '')
-
 /** Whether `decimal` is what `number` prints as. */
 function isSpelledBy({ unscaled, scale }: Decimal, number: number): boolean {
   const printed = parseDecimal(String(number))
@@ -107,7 +107,7 @@ function numberFor(decimal: Decimal, type: DataType | undefined): number | bigin
   const isAmbiguous = !isOfFloats && Math.abs(nearest) >= 2 ** 53 && Math.abs(nearest) <= 2 ** 64
   if (!isAmbiguous && isSpelledBy(decimal, nearest)) return nearest
   if (unscaled % unit === 0n) return unscaled / unit
-  if (isInteger(type)) return { floor: unscaled / unit - (unscaled < 0n ? 1n : 0n) }
+  if (type && isInteger(type)) return { floor: unscaled / unit - (unscaled < 0n ? 1n : 0n) }
   return !type || type.kind === 'decimal' ? text : nearest
 }
 

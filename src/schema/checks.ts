@@ -1,0 +1,51 @@
+// Checks on the parts of a schema that a caller gives, as code or as JSON.
+import { quote, show, usage } from '../error.ts'
+import { checkChoice, checkInteger } from '../options.ts'
+import { MOST_DECIMAL_DIGITS } from './annotations.ts'
+import { checkGeospatialType } from './geospatial.ts'
+import type { DataType, Field } from './types.ts'
+
+const SIMPLE_KINDS =
+  /^(null|boolean|u?int(8|16|32|64)|float(16)?|double|string|enum|[jb]son|uuid|binary|date|int96|interval)$/
+
+const GREATEST_INT32 = 2 ** 31 - 1
+
+/** Refuses a leaf type with an unknown kind, or a parameter that is missing or wrong. */
+export function checkLeafType(type: DataType): void {
+  // The checks pass over what is undefined, so what is missing goes to them as null.
+  switch (type.kind) {
+    case 'decimal':
+      checkInteger('precision', type.precision ?? null, 1, MOST_DECIMAL_DIGITS)
+      checkInteger('scale', type.scale ?? null, 0, MOST_DECIMAL_DIGITS)
+      checkChoice('physical', type.physical ?? null, ['INT32', 'INT64', 'FIXED_LEN_BYTE_ARRAY', 'BYTE_ARRAY'])
+      if (type.physical === 'FIXED_LEN_BYTE_ARRAY') checkInteger('length', type.length ?? null, 1, MOST_DECIMAL_DIGITS)
+      else checkChoice('length', type.length, [undefined])
+      break
+    case 'fixed':
+      checkInteger('length', type.length ?? null, 1, GREATEST_INT32)
+      break
+    case 'time':
+    case 'timestamp':
+      checkChoice('unit', type.unit ?? null, ['ms', 'us', 'ns'])
+      checkChoice('utc', type.utc ?? null, [true, false])
+      break
+    case 'geometry':
+    case 'geography':
+      checkGeospatialType(type)
+      break
+    default:
+      if (typeof type.kind !== 'string' || !SIMPLE_KINDS.test(type.kind)) throw usage(`unknown type ${show(type.kind)}`)
+  }
+}
+
+/** Refuses a field id that is given but does not fit Parquet's signed 32 bits. */
+export const checkFieldId = (id: unknown): void => checkInteger('fieldId', id, -GREATEST_INT32 - 1, GREATEST_INT32)
+
+/** Refuses fields of which two have one name. */
+export function checkDistinct(fields: readonly Field[]): void {
+  const names = new Set<string>()
+  for (const { name } of fields) {
+    if (names.has(name)) throw usage(`two fields are named ${quote(name)}`)
+    names.add(name)
+  }
+}
