@@ -4,7 +4,8 @@ import { corrupt, show, usage } from '../error.ts'
 import { DEFAULT_LIMITS } from '../limits.ts'
 import type { Geometry } from '../schema/row-types.ts'
 import { type DataType, geospatialOf } from '../schema/types.ts'
-import { geometryOf, levelsOf, pointOf, wkbToGeoJson, writeGeometry } from './geojson.ts'
+import { geometryOf, levelsOf, pointOf, wkbToGeoJson } from './geojson.ts'
+import { writeGeometry } from './to-wkb.ts'
 import { KIND_NAMES, Kind, M_CODE, Z_CODE } from './wkb-cursor.ts'
 
 const AXES = ['x', 'y', 'z', 'm']

@@ -7,7 +7,8 @@ import type { Conversion } from '../schema/extensions.ts'
 import type { Geometry } from '../schema/row-types.ts'
 import { type Field, isLeaf } from '../schema/types.ts'
 import { geoArrowReader, toGeoArrow } from './geoarrow.ts'
-import { readGeometry, writeGeometry } from './geojson.ts'
+import { readGeometry } from './geojson.ts'
+import { writeGeometry } from './to-wkb.ts'
 import { WkbCursor } from './wkb-cursor.ts'
 
 function geometryReader(vector: Vector, limits: Limits): (slot: number) => Geometry {
