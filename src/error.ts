@@ -20,9 +20,11 @@ export interface ErrorLocation {
 /** The one error that the library throws. */
 export class ParquetError extends Error {
   override readonly name = 'ParquetError'
+  /** The kind of failure. Unlike the message, it is stable. */
   readonly code: ErrorCode
   /** The message without its location. */
   readonly reason: string
+  /** What the message says of the place, as data. */
   readonly location: ErrorLocation
 
   constructor(code: ErrorCode, reason: string, { cause, ...location }: ErrorLocation & { cause?: unknown } = {}) {

@@ -1,6 +1,8 @@
 export type { BatchSource } from './column/batch-source.ts'
+export type { ColumnData } from './column/build/index.ts'
 export { Timestamp } from './column/timestamp.ts'
 export { toRows, toValues } from './column/values/index.ts'
+export type { ValueArray } from './column/vector.ts'
 export {
   type Batch,
   type BinaryVector,
@@ -15,27 +17,65 @@ export {
 export type { ErrorCode, ErrorLocation } from './error.ts'
 export { ParquetError } from './error.ts'
 export type { Metadata } from './format/metadata.ts'
-export type { ByteSource } from './io/byte-source.ts'
-export type { SinkInput as Sink } from './io/sink.ts'
+export type { ByteSource, SourceOptions, SourceReference, Traffic } from './io/byte-source.ts'
+export type { NodeWritable } from './io/destination.ts'
+export type { SinkInput as Sink, SinkOptions } from './io/sink.ts'
 export type { Source } from './io/source.ts'
 export { toJson } from './json.ts'
 export type { Limits } from './limits.ts'
-export type { Split } from './scan/description.ts'
-export type { Explanation } from './scan/explain/explanation.ts'
+export type { DivisionOptions, Split } from './scan/description.ts'
+export type {
+  ChunkExplanation,
+  Explanation,
+  FileExplanation,
+  Obstacle,
+  RowGroupExplanation,
+  Share,
+} from './scan/explain/explanation.ts'
+export type { RowGroupInfo } from './scan/file.ts'
 export { type OpenOptions, open, type ParquetFile } from './scan/file.ts'
 export type { RunStats } from './scan/run/query.ts'
 export type { Scan, ScanOptions } from './scan/scan.ts'
+export type { ReadOptions } from './scan/stored-file.ts'
+export type { FieldList, ShapesOf } from './schema/builder.ts'
 export { type FieldBuilder, schema, t } from './schema/builder.ts'
 export { loadTypes } from './schema/extensions.ts'
-export type { ColumnPath, InputRow, Interval, Row, RowOf, Shapes, ValueOptions, Where } from './schema/row-types.ts'
+export type {
+  ColumnPath,
+  FieldShape,
+  Geometry,
+  InputOf,
+  InputRow,
+  Interval,
+  Row,
+  RowOf,
+  Shapes,
+  TypeShape,
+  ValueOptions,
+  Where,
+} from './schema/row-types.ts'
 export { Schema, type SchemaJson } from './schema/schema.ts'
-export type { DataType, Field, GeospatialType } from './schema/types.ts'
+export type {
+  DataType,
+  DecimalType,
+  Field,
+  GeospatialType,
+  LeafType,
+  ListType,
+  MapType,
+  SimpleKind,
+  StructType,
+  TemporalType,
+  TimeUnit,
+} from './schema/types.ts'
 export { openSplit, type SplitOptions } from './split/open.ts'
 export { parseWhere } from './where/parse.ts'
+export type { EncodingChoice, ValueEncoding } from './write/chunk/settings.ts'
 export type { WriteSummary } from './write/file-writer.ts'
 export type { WriteData } from './write/input.ts'
+export type { MetadataInput } from './write/metadata.ts'
 export { createWriter, encode, write } from './write/on-demand.ts'
 export type { ColumnOptions, Compression, WriteOptions } from './write/options.ts'
-export type { SortOrder } from './write/order-options.ts'
+export type { OrderOptions, SortOrder, SortResources } from './write/order-options.ts'
 export { type Sorted, type SortOptions, sort } from './write/sorted.ts'
 export type { Writer, WriterOptions } from './write/writer.ts'

@@ -26,7 +26,7 @@ export function boundingBox(text: string): number[] {
 }
 
 /** The items between commas, but for those inside double quotes or parentheses. */
-export function items(text: string): string[] {
+function items(text: string): string[] {
   const found = text.match(/(?:"[^"]*"|\([^()]*\)|[^,])+/g) ?? []
   const trimmed = found.map(item => item.trim())
   if (found.length === 0 || trimmed.includes('') || found.join(',') !== text) {

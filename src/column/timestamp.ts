@@ -79,10 +79,12 @@ export class Timestamp {
     return `${lastDayText}T${time}${this.utc ? 'Z' : ''}`
   }
 
+  /** The same as `toISOString`. */
   toJSON(): string {
     return this.toISOString()
   }
 
+  /** The same as `toISOString`. */
   toString(): string {
     return this.toISOString()
   }

@@ -1,4 +1,6 @@
 // CSV and JSON Lines as data that `write` accepts.
+
+export type { ByteStream } from './bytes.ts'
 export type { Progress, TextInput, TextOptions } from './input.ts'
 export type { TextInputs } from './inputs.ts'
 export { type JsonLinesOptions, readJsonLines } from './json-lines.ts'

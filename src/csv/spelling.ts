@@ -7,7 +7,7 @@ import { notFiniteOf } from './numbers.ts'
 /** Anything that no other spelling describes. */
 export const TEXT = 1 << 0
 /** `true` or `false`, in any case. */
-export const BOOLEAN = 1 << 1
+const BOOLEAN = 1 << 1
 /** An integer that a double holds, as it does its neighbours. */
 export const INTEGER = 1 << 2
 /** An integer that needs 64 bits. */
@@ -29,7 +29,7 @@ const NANOSECONDS = 1 << 12
 const FAR_YEAR = 1 << 13
 
 /** Every spelling of a date or timestamp. */
-export const TEMPORAL = DATE | LOCAL | ZONED | MICROSECONDS | NANOSECONDS | FAR_YEAR
+const TEMPORAL = DATE | LOCAL | ZONED | MICROSECONDS | NANOSECONDS | FAR_YEAR
 
 const [ZERO, MINUS, POINT] = [0x30, 0x2d, 0x2e]
 

@@ -58,6 +58,7 @@ export class TextTable<S extends Shapes = Shapes> implements BatchSource, AsyncI
     return collect(this.rowBatches())
   }
 
+  /** The rows, one by one. */
   [Symbol.asyncIterator](): AsyncIterableIterator<RowOf<S>> {
     return flatten(this.rowBatches(), this.#signal)
   }

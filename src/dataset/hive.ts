@@ -3,7 +3,7 @@ import { Timestamp } from '../column/timestamp.ts'
 import { type DataType, isFloat, isInteger, isLeaf, isText, type LeafType } from '../schema/types.ts'
 
 /** What a folder's name has for a null. */
-export const NULL_PARTITION = '__HIVE_DEFAULT_PARTITION__'
+const NULL_PARTITION = '__HIVE_DEFAULT_PARTITION__'
 
 /** A partition key and its value's text, unescaped. The text is null for a null. */
 export type Partition = [key: string, text: string | null]

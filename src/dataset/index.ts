@@ -1,4 +1,6 @@
 export type { ColumnBounds, DatasetEntry, DatasetSource } from './entries.ts'
 export { type Dataset, type DatasetFile, type DatasetOptions, openDataset } from './open.ts'
+export type { PeriodUnit } from './transforms.ts'
 export { day, hour, month, type PartitionKey, type Transform, year } from './transforms.ts'
 export { type DatasetSummary, type WriteDatasetOptions, writeDataset } from './write/index.ts'
+export type { WriteMode } from './write/old-files.node.ts'

@@ -44,6 +44,7 @@ function describe({ entry: { name, partition, rowCount }, facts: { constants } }
 
 /** Files that are read as one table. It holds no handle, so there is nothing to close. */
 export class Dataset<S extends Shapes = Shapes> {
+  /** The `schema` option, or else the files' own, merged, with a column for each partition key. */
   readonly schema: Schema<S>
   /** The key-value pairs that every file has and that are true of the whole. Empty if a schema was given. */
   readonly metadata: Metadata

@@ -101,13 +101,19 @@ export function footerLength(tail: Uint8Array, size: number): number {
 
 /** A file's metadata. Column chunks, which are nearly all of a large footer, are parsed only when asked for. */
 export class Footer {
+  /** The version of the format that the writer states. */
   readonly version: number
+  /** The stored elements, depth first from the root. */
   readonly schema: SchemaElement[]
   /** The row count that the footer states. Some writers get it wrong; the row groups' counts are the truth. */
   readonly numRows: number
+  /** In the order of their rows. */
   readonly rowGroups: RowGroupHeader[]
+  /** The key-value pairs. */
   readonly metadata: Metadata
+  /** The program that wrote the file. */
   readonly createdBy: string | undefined
+  /** The order of each leaf column's bounds. Without it, only the deprecated `min` and `max` have one. */
   readonly columnOrders: ColumnOrder[] | undefined
   readonly #bytes: Uint8Array
   readonly #chunkPositions: Int32Array[]
@@ -136,7 +142,7 @@ export class Footer {
     return this.parseChunk(ColumnChunk, rowGroup, column)
   }
 
-  /** Where a chunk is, and how it is compressed. Throws if it cannot be read. */
+  /** Where a chunk is, and how it is compressed. Throws if it cannot be read. @internal */
   place(rowGroup: number, column: number): ChunkPlace {
     const place = this.parseChunk(ChunkPlace, rowGroup, column)
     if (place.cryptoMetadata) throw unsupported('the column is encrypted; select the other columns')

@@ -27,6 +27,7 @@ export interface ChunkLayout extends ColumnChunk {
 export class FileLayout {
   /** The footer's own fields. */
   readonly footer: Footer
+  /** The fields that the schema elements describe. */
   readonly schema: Schema
   /** The top-level fields, with the levels of all that is inside them. */
   readonly nodes: SchemaNode[]

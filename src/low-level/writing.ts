@@ -1,4 +1,6 @@
 // The half of `parquetry/low-level` that writes.
+
+export type { DirectEncoding } from '../encoding/encoders.ts'
 export type { EncodedChunk } from '../write/chunk/encode-chunk.ts'
 export type { PageDescription } from '../write/chunk/page-stream.ts'
 export type { EncodedRowGroup } from '../write/row-group.ts'

@@ -27,8 +27,11 @@ export interface RowGroupInfo {
 
 /** An open file. It holds no handle, so there is nothing to close. */
 export class ParquetFile<S extends Shapes = Shapes> {
+  /** The `schema` option, or else the file's own. */
   readonly schema: Schema<S>
+  /** The rows of all the row groups. */
   readonly rowCount: number
+  /** In the order of their rows. */
   readonly rowGroups: readonly RowGroupInfo[]
   /** The key-value pairs. */
   readonly metadata: Metadata

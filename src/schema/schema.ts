@@ -12,6 +12,7 @@ export interface SchemaJson {
 export class Schema<S extends Shapes = Shapes> {
   /** Only for TypeScript: it has no value. */
   declare readonly shapes?: S
+  /** The top-level columns, in order. */
   readonly fields: readonly Field[]
 
   constructor(fields: readonly Field[]) {
@@ -23,6 +24,7 @@ export class Schema<S extends Shapes = Shapes> {
     return new Schema(fieldsFromJson((json as SchemaJson | undefined)?.fields))
   }
 
+  /** Plain JSON that loses nothing, for `Schema.fromJSON`. */
   toJSON(): SchemaJson {
     return { fields: this.fields.map(fieldToJson) }
   }

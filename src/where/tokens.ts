@@ -14,7 +14,7 @@ export interface Token {
 const CONTEXT = 24
 
 /** An error that shows the clause around `offset`, with a mark at that place. */
-export function errorAt(clause: string, offset: number, reason: string): ParquetError {
+function errorAt(clause: string, offset: number, reason: string): ParquetError {
   const before = Array.from(clause.slice(0, offset))
   const after = Array.from(clause.slice(offset))
   const head = (before.length > CONTEXT ? '…' : '') + before.slice(-CONTEXT).join('')

@@ -17,7 +17,7 @@ import { toKeyValues } from './metadata.ts'
 import type { EncodedRowGroup } from './row-group.ts'
 
 /** In the form that other readers parse. */
-export const CREATED_BY = 'parquetry version 0.1.0'
+const CREATED_BY = 'parquetry version 0.1.0'
 
 /**
  * Page indexes belong before the footer, where one read gets them all. So that a long file's do not fill the memory,

@@ -28,6 +28,7 @@ export type WriterOptions<S extends Shapes = Shapes> = Omit<WriteOptions<S>, Exc
  * After an error in the data, the writer can go on. After one in the sink, it has aborted.
  */
 export class Writer<S extends Shapes = Shapes> {
+  /** The `schema` option. */
   readonly schema: Schema<S>
   readonly #sink: Sink
   readonly #file: FileWriter

@@ -4,13 +4,13 @@ import { group, handmade, join, leaf, oneColumn, repeatedRun, uint32, varint } f
 
 const prefixed = (...runs: Uint8Array[]) => join(uint32(join(...runs).length), ...runs)
 
-export const brotli = {
+const brotli = {
   codec: 'BROTLI',
   compress: bytes => brotliCompressSync(bytes, { params: { [constants.BROTLI_PARAM_QUALITY]: 2 } }),
 }
 
 /** `count` indices of the first entry. */
-export const sameIndex = (count: number) => ({
+const sameIndex = (count: number) => ({
   encoding: 'RLE_DICTIONARY',
   count,
   bytes: join([1], repeatedRun(0, count, 1)),

@@ -4,7 +4,7 @@ import type { Field } from '../../schema/types.ts'
 import { isValid, type Vector } from '../vector.ts'
 
 /** Makes an object for each of `count` slots of `vectors` from `start` on, given the values there, null or not. */
-export type ObjectMaker = (
+type ObjectMaker = (
   vectors: readonly Vector[],
   values: ArrayLike<unknown>[],
   start: number,

@@ -18,7 +18,7 @@ function falsePositiveRate(load: number): number {
 }
 
 /** The fewest blocks that meet `rate`. Arrow's reader accepts only a power of two. */
-export function bloomBlockCount(distinctCount: number, rate: number): number {
+function bloomBlockCount(distinctCount: number, rate: number): number {
   const FULL_LOAD = 256
   let blocks = 1
   while (

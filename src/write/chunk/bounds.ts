@@ -54,7 +54,7 @@ function bytesAfter(prefix: Uint8Array): Uint8Array | undefined {
 }
 
 /** A bound of its own memory for the least or greatest `value`. */
-export function toBound(type: LeafType, value: Uint8Array, end: 'min' | 'max'): Bound | undefined {
+function toBound(type: LeafType, value: Uint8Array, end: 'min' | 'max'): Bound | undefined {
   if (value.length > SHORTENED_LENGTH && canShorten(type)) {
     const prefix = prefixOf(type, value)
     if (end === 'min') return { bytes: prefix.bytes, isExact: false }
