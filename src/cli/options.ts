@@ -133,14 +133,14 @@ function defineConvert(command: Command): Command {
   )
 }
 
-export const json = (command: Command, description: string): Command =>
+const withFilesAndJson = (command: Command, description: string): Command =>
   command.description(description).argument('<files...>', FILES).option('--json', 'print JSON')
 
 /** Each command's options, and its code. */
 export const COMMANDS: Record<string, [(command: Command) => Command, () => Promise<Action>]> = {
   inspect: [
     command =>
-      json(command, 'show the schema, the row groups, and how each column is stored').option(
+      withFilesAndJson(command, 'show the schema, the row groups, and how each column is stored').option(
         '-a, --all',
         'list every row group or file, and show whole values',
       ),
@@ -148,7 +148,7 @@ export const COMMANDS: Record<string, [(command: Command) => Command, () => Prom
   ],
   schema: [
     command =>
-      json(command, 'show the schema').addOption(
+      withFilesAndJson(command, 'show the schema').addOption(
         new Option('--ts', 'print the TypeScript that builds it').conflicts('json'),
       ),
     async () => (await import('./commands/schema.ts')).schema,
@@ -156,7 +156,7 @@ export const COMMANDS: Record<string, [(command: Command) => Command, () => Prom
   cat: [defineCat, async () => (await import('./commands/cat.ts')).cat],
   explain: [
     command =>
-      withReading(withFilters(json(command, 'map what a query reads and skips, and say why'))).option(
+      withReading(withFilters(withFilesAndJson(command, 'map what a query reads and skips, and say why'))).option(
         '-a, --all',
         'list every row group and file',
       ),
@@ -165,7 +165,7 @@ export const COMMANDS: Record<string, [(command: Command) => Command, () => Prom
   convert: [defineConvert, async () => (await import('./commands/convert.ts')).convert],
   verify: [
     command =>
-      json(command, 'decode everything, and check CRCs, statistics, indexes and Bloom filters').option(
+      withFilesAndJson(command, 'decode everything, and check CRCs, statistics, indexes and Bloom filters').option(
         '--strict',
         'fail on quirks too',
       ),

@@ -111,7 +111,7 @@ export function encodeDeltaLengthByteArray({ pointer, count }: HeapValues, outpu
     kernels.lengthsOfSpans(pointer, count, lengths)
     encodeDeltaBinary({ pointer: lengths, count, width: 4 }, output)
   })
-  kernels.joinSpans(pointer, count, output.extend(kernels.sumLengths(pointer, count)))
+  kernels.joinSpans(pointer, count, output.extend(kernels.sumSpanLengths(pointer, count)))
 }
 
 /** Appends byte arrays, of varying or fixed length, in DELTA_BYTE_ARRAY. */

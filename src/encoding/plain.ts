@@ -47,7 +47,7 @@ export class PlainDecoder implements Decoder {
 
 /** The bytes that `values` take in PLAIN. */
 export function plainLength({ kernels }: WriteHeap, { pointer, count, width }: HeapValues): number {
-  return width > 0 ? count * width : 4 * count + kernels.sumLengths(pointer, count)
+  return width > 0 ? count * width : 4 * count + kernels.sumSpanLengths(pointer, count)
 }
 
 /** Appends `values` in PLAIN. */

@@ -58,7 +58,7 @@ test.each([Uint8Array, Uint16Array])('narrowIndices narrows to %o', Type => {
 test('fillSequence counts', () => {
   onBench(fc.tuple(fc.nat(), fc.nat(20)), (bench, [first, length]) => {
     const output = bench.room(4 * length)
-    bench.kernels.fillSequence(output, first, length)
+    bench.kernels.fillSequence(output, length, first)
     expect(bench.get(output, length, Uint32Array)).toEqual(Array.from({ length }, (_, i) => first + i))
   })
 })

@@ -134,7 +134,7 @@ export class LeafBuffer {
   #indexLast(count: number): void {
     if (!this.dictionary) return
     const first = this.dictionary.count + this.values.count - count
-    this.heap.kernels.fillSequence(this.#spare.append(count), first, count)
+    this.heap.kernels.fillSequence(this.#spare.append(count), count, first)
   }
 
   #appendEntries(part: Values): void {

@@ -19,7 +19,7 @@ export {
   spansOfOffsets,
   spansToFill,
   sumIndexedLengths,
-  sumLengths,
+  sumSpanLengths,
   widenIndices,
 } from './encode/values'
 export { heapBase } from './memory'

@@ -57,7 +57,7 @@ function byteCounter(arena: WriteArena, column: Column, dictionary?: HeapValues)
   return values =>
     entries
       ? heap.kernels.sumIndexedLengths(entries.pointer, values.pointer, values.count)
-      : heap.kernels.sumLengths(toStored(heap, column.type, values, region).pointer, values.count)
+      : heap.kernels.sumSpanLengths(toStored(heap, column.type, values, region).pointer, values.count)
 }
 
 /** Measures page after page of a chunk. Where it has a `dictionary`, the pages hold indices. */

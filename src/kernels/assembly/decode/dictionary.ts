@@ -44,7 +44,7 @@ export function decodeDictionary(cursor: usize, entries: usize, size: u32, width
 }
 
 /** Writes `first`, `first + 1` and so on, `count` times. */
-export function fillSequence(output: usize, first: u32, count: u32): void {
+export function fillSequence(output: usize, count: u32, first: u32): void {
   for (let i: u32 = 0; i < count; i++) store<u32>(output + (i << 2), first + i)
 }
 

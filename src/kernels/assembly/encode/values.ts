@@ -1,6 +1,7 @@
 // The encoders take dense arrays of values, described by a pointer and a width. A width of 0 means byte arrays, each
 // given as a span: its address and then its length, in 32 bits each. So byte arrays are moved without their bytes.
 
+/** The bytes in a span. */
 export const SPAN_SIZE: usize = 8
 
 /** The bytes that one element of an array of values takes. @inline */
@@ -18,7 +19,7 @@ export function lengthOf(element: usize, width: usize): usize {
   return width === 0 ? load<usize>(element, 4) : width
 }
 
-/** @inline */
+/** Writes a span at `element`. @inline */
 export function storeSpan(element: usize, address: usize, length: usize): void {
   store<usize>(element, address)
   store<usize>(element, length, 4)
@@ -48,7 +49,7 @@ export function spansOfOffsets(offsets: usize, count: usize, data: usize, spans:
 }
 
 /** The sum of the spans' lengths, which spans that share their bytes can take past 32 bits. */
-export function sumLengths(spans: usize, count: usize): f64 {
+export function sumSpanLengths(spans: usize, count: usize): f64 {
   let sum: u64 = 0
   for (let i: usize = 0; i < count; i++) sum += load<u32>(spans + i * SPAN_SIZE, 4)
   return f64(sum)

@@ -9,18 +9,19 @@ export const EXTRA_BITS: usize = 1
 export const NEXT_STATE: usize = 2
 /** and these four, the symbol, or the least value that it stands for. */
 export const BASELINE: usize = 4
+/** Shifting a state by this gives the offset of its entry. */
 export const ENTRY_SHIFT: usize = 3
 
 const MOST_SYMBOLS = 64
 /** Each symbol's share of a table's states, as an i16. -1 is "less than one", and takes one state. */
-export const SHARES = memory.data(2 * MOST_SYMBOLS, 16)
+const SHARES = memory.data(2 * MOST_SYMBOLS, 16)
 
 /** @inline */
 function shareOf(symbol: u32): i32 {
   return load<i16>(SHARES + (symbol << 1))
 }
 
-/** @inline */
+/** Sets a symbol's share, for the next `buildTable`. @inline */
 export function setShare(symbol: u32, share: i32): void {
   store<i16>(SHARES + (symbol << 1), share)
 }

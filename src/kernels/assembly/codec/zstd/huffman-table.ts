@@ -2,6 +2,7 @@
 import { countBits, highestBit, peek, top } from './bits'
 import { accuracyAt, BASELINE, buildTable, ENTRY_SHIFT, NEXT_STATE, readShares, STATE_BITS } from './fse'
 
+/** The most bits in a code. */
 export const LONGEST_CODE: u32 = 11
 /** For each value of the next `tableBits` bits, two bytes: the length of the code that they begin with, and its symbol. */
 export const TABLE = memory.data(2 << LONGEST_CODE, 16)

@@ -14,6 +14,7 @@ const BUFFER = memory.data(i32(BLOCK_SIZE) + 64, 16)
 
 /** The current block's literals, in the input or in a buffer. Either way, slack follows. */
 export let literals: usize = 0
+/** Where they end. */
 export let literalsEnd: usize = 0
 
 /** Reads a literals section. Returns where it ends, which is before `blockEnd`, or 0. */

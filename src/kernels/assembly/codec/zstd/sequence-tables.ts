@@ -1,9 +1,11 @@
 // The three FSE tables of a sequences section (RFC 8878, section 3.1.1.3.2).
 import { accuracyAt, BASELINE, buildTable, ENTRY_SHIFT, EXTRA_BITS, NEXT_STATE, readShares, setShare } from './fse'
 
-/** The kinds of code, in the order of their tables in a block. */
+/** The first of the three kinds of code, which are numbered in the order of their tables in a block. */
 export const LITERAL_LENGTHS: u32 = 0
+/** The second kind. */
 export const OFFSETS: u32 = 1
+/** The third kind. */
 export const MATCH_LENGTHS: u32 = 2
 
 const PREDEFINED: u32 = 0
@@ -37,12 +39,12 @@ const LEAST_VALUES = memory.data<u8>([0, 1, 3])
 /** For each symbol of the kind being built, a u32. */
 const BASELINES = memory.data(4 * 53, 16)
 
-/** @inline */
+/** Where a kind's table is. @inline */
 export function tableOf(kind: u32): usize {
   return TABLES + kind * TABLE_SIZE
 }
 
-/** @inline */
+/** The accuracy log of a kind's table, or -1 if it has none. @inline */
 export function accuracyOf(kind: u32): i32 {
   return load<i8>(ACCURACIES + kind)
 }
