@@ -218,5 +218,5 @@ test.each([
   [{ id: { bbox: [0, 0, 1, 1] } }, 'not to int32'],
 ])('%j is refused', async (where, text) => {
   const file = await fileOf([])
-  expect(() => file.scan({ where })).toThrow(text)
+  await expect(file.scan({ where }).toArray()).rejects.toThrow(text)
 })
