@@ -7,7 +7,8 @@ import { basename, join } from 'node:path'
 import { promisify } from 'node:util'
 import { transformSync } from 'esbuild'
 import { describe, expect, test } from 'vitest'
-import { emptyFolder, ROOT, run, tool } from './package/support.ts'
+import { ROOT, run, tool } from './package/support.ts'
+import { suiteFolder } from './support/folders.ts'
 
 const PAGES = ['README.md', ...readdirSync(join(ROOT, 'docs')).map(name => `docs/${name}`)]
   .filter(page => page.endsWith('.md') && existsSync(join(ROOT, page)))
@@ -24,7 +25,7 @@ function codeOf(text: string, language: string): string {
   return lines.join('\n')
 }
 
-const project = emptyFolder()
+const project = suiteFolder()
 mkdirSync(join(project, 'node_modules'))
 symlinkSync(ROOT, join(project, 'node_modules/parquetry'))
 for (const name of ['apache-arrow', '@types']) {

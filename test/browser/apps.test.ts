@@ -3,14 +3,15 @@ import { cpSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { encode } from 'parquetry'
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest'
-import { emptyFolder, install, pack, ROOT, run, tool } from '../package/support.ts'
+import { install, pack, ROOT, run, tool } from '../package/support.ts'
+import { suiteFolder } from '../support/folders.ts'
 import { leaf, oneColumn } from '../support/handmade.ts'
 import * as inNode from './app/checks.js'
 import { STRICT_POLICY, serveAcrossOrigins, serveSite, startVite, visit } from './support.ts'
 
 const CODECS = ['none', 'snappy', 'lz4', 'gzip', 'brotli', 'zstd']
 
-const app = emptyFolder()
+const app = suiteFolder()
 const warnings = {}
 const files: Record<string, Uint8Array> = {}
 let orders: unknown

@@ -1,9 +1,10 @@
 import { encode } from 'parquetry'
 import { beforeAll, describe, expect, test } from 'vitest'
-import { emptyFolder, ROOT, run, tool } from '../package/support.ts'
+import { ROOT, run, tool } from '../package/support.ts'
+import { suiteFolder } from '../support/folders.ts'
 import { STRICT_POLICY, serveAcrossOrigins, serveSite, startVite, visit } from './support.ts'
 
-const site = emptyFolder()
+const site = suiteFolder()
 beforeAll(() => {
   run(ROOT, tool('vite'), 'build', 'examples/explorer', '--outDir', site, '--emptyOutDir')
 })

@@ -3,13 +3,14 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import { beforeAll, describe, expect, test } from 'vitest'
-import { emptyFolder, install, pack, ROOT, run, tool } from '../package/support.ts'
+import { install, pack, ROOT, run, tool } from '../package/support.ts'
+import { suiteFolder } from '../support/folders.ts'
 import { serveSite, visit } from './support.ts'
 
 const BUDGET = 50_000
 const PAGE = '<!doctype html><script type="module" src="./main.js"></script>'
 
-const app = emptyFolder()
+const app = suiteFolder()
 beforeAll(() => {
   install(app, pack(app))
   writeFileSync(join(app, 'main.js'), "import { open } from 'parquetry'\nglobalThis.openParquet = open\n")

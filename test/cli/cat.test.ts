@@ -1,8 +1,8 @@
 import { Writable } from 'node:stream'
-import { DuckDBInstance } from '@duckdb/node-api'
 import stringWidth from 'string-width'
 import { describe, expect, test } from 'vitest'
 import { encode, schema, t } from '../../src/index.ts'
+import { connectDuckDb } from '../support/duckdb.ts'
 import { serve } from '../support/server.ts'
 import { failure, output, parquetry, scratch } from './support.ts'
 
@@ -65,8 +65,7 @@ describe('JSON Lines and CSV', () => {
   test('DuckDB reads csv-raw back, nulls apart from empty text', async () => {
     const values = [null, '', ' a ', '=1+1', 'a"b', 'a,b', 'a\r\nb', '\ufeffa', '台北']
     const path = scratch({ 'out.csv': await cat(await texts(values), ['-f', 'csv-raw']) })
-    const instance = await DuckDBInstance.create(':memory:', { autoinstall_known_extensions: 'false', threads: '1' })
-    const duck = await instance.connect()
+    const duck = await connectDuckDb()
     const read = await duck.runAndReadAll(
       `select encode(text) from read_csv('${path('out.csv')}', allow_quoted_nulls = false)`,
     )

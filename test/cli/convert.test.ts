@@ -3,8 +3,9 @@ import { PassThrough } from 'node:stream'
 import { describe, expect, test, vi } from 'vitest'
 import { encode, open, schema, t } from '../../src/index.ts'
 import { readFooter, verify } from '../../src/low-level.ts'
+import { readRows } from '../support/common.ts'
 import { group, handmade, leaf } from '../support/handmade.ts'
-import { failure, output, parquetry, rowsOf, scratch } from './support.ts'
+import { failure, output, parquetry, scratch } from './support.ts'
 
 const CSV = 'order_id,city,amount,is_member\n1,Taipei,1200.5,true\n'
 const ROWS = [{ order_id: 1n, city: 'Taipei', amount: 1200.5, is_member: true }]
@@ -13,7 +14,7 @@ describe('from text', () => {
   test('a summary is shown only on a terminal', async () => {
     const path = scratch({ 'in.csv': CSV })
     expect(await parquetry(['convert', path('in.csv'), path('a.parquet')])).toEqual({ status: 0, out: '', err: '' })
-    expect(await rowsOf(path('a.parquet'))).toEqual(ROWS)
+    expect(await readRows(path('a.parquet'))).toEqual(ROWS)
     const { err } = await parquetry(['convert', path('in.csv'), path('b.parquet')], { columns: 80 })
     expect(err).toMatch(/Wrote 1 row to .*b.parquet: \d+ B in 1 row group\norder_id: int64, city: string, amount: d/)
   })
@@ -25,7 +26,7 @@ describe('from text', () => {
   ])('%s from standard input', async (_, stdin, rows) => {
     const path = scratch()
     await output(['convert', '-', path('out.parquet')], { stdin })
-    expect(await rowsOf(path('out.parquet'))).toEqual(rows)
+    expect(await readRows(path('out.parquet'))).toEqual(rows)
   })
 
   test('types come from all the inputs together', async () => {
@@ -36,12 +37,12 @@ describe('from text', () => {
       'b.jsonl': '{"n":2.5,"to":{"b":true}}',
     })
     await output(['convert', path('a.csv'), path('b.csv'), path('csv.parquet')])
-    expect(await rowsOf(path('csv.parquet'))).toEqual([
+    expect(await readRows(path('csv.parquet'))).toEqual([
       { n: 1, zip: '100', late: null, more: null },
       { n: 2.5, zip: '01001', late: 7n, more: 'x' },
     ])
     await output(['convert', path('a.jsonl'), path('b.jsonl'), path('json.parquet')])
-    expect(await rowsOf(path('json.parquet'))).toEqual([
+    expect(await readRows(path('json.parquet'))).toEqual([
       { n: 1, to: { a: 1n, b: null } },
       { n: 2.5, to: { a: null, b: true } },
     ])
@@ -77,13 +78,13 @@ describe('from text', () => {
       { id: 1, price: '2.25', note: 'x' },
       { id: 2, price: '1.50', note: null },
     ]
-    expect(await rowsOf(path('out.parquet'))).toEqual(rows)
+    expect(await readRows(path('out.parquet'))).toEqual(rows)
     const file = await readFooter(path('out.parquet'))
     expect(file.chunk(1, 0).metaData).toMatchObject({ codec: 'ZSTD', bloomFilterOffset: expect.any(Number) })
     expect(file.footer.metadata.get('a')).toBe('b=c')
     writeFileSync(path('schema.json'), await output(['schema', path('out.parquet'), '--json']))
     await output(['convert', path('in.data'), path('again.parquet'), ...reading, '--schema', path('schema.json')])
-    expect(await rowsOf(path('again.parquet'))).toEqual(rows.toReversed())
+    expect(await readRows(path('again.parquet'))).toEqual(rows.toReversed())
   })
 
   test.each([
@@ -147,7 +148,7 @@ describe('from Parquet', () => {
     })
     for (const name of ['map', 'index']) {
       await output(['convert', path(name), path(`${name}.parquet`)])
-      expect(await rowsOf(path(`${name}.parquet`))).toEqual(await rowsOf(path(name)))
+      expect(await readRows(path(`${name}.parquet`))).toEqual(await readRows(path(name)))
       expect(await verify(path(`${name}.parquet`))).toMatchObject({ findings: [], checked: { rows: 1 } })
     }
   })
@@ -159,7 +160,7 @@ describe('from Parquet', () => {
       'c.parquet': await encode([{ n: 'x' }]),
     })
     await output(['convert', path('a.parquet'), path('b.parquet'), path('out.parquet')])
-    expect(await rowsOf(path('out.parquet'))).toEqual([
+    expect(await readRows(path('out.parquet'))).toEqual([
       { n: 1, more: null },
       { n: 1.5, more: true },
     ])
@@ -176,7 +177,7 @@ describe('from Parquet', () => {
     const explained = JSON.parse(await output(['explain', logs, ...keys, '-w', "at < '2024-01-16'", '--json']))
     expect(explained.files.map(file => file.skippedBy)).toEqual([undefined, 'partition values'])
     await output(['convert', logs, path('out.parquet'), '-s', 'service,n', '-w', 'n = 1'])
-    expect(await rowsOf(path('out.parquet'))).toEqual(Array(2).fill({ service: 'db', n: 1n }))
+    expect(await readRows(path('out.parquet'))).toEqual(Array(2).fill({ service: 'db', n: 1n }))
   })
 })
 
@@ -187,7 +188,7 @@ describe('the output', () => {
     expect(readFileSync(path('out.parquet'), 'utf8')).toBe('old')
     await output(['convert', path('in.csv'), path('out.parquet'), '--force'])
     await output(['convert', path('out.parquet'), path('out.parquet'), '--force', '-s', 'city'])
-    expect(await rowsOf(path('out.parquet'))).toEqual([{ city: 'Taipei' }])
+    expect(await readRows(path('out.parquet'))).toEqual([{ city: 'Taipei' }])
   })
 
   test('is left alone if it comes to exist meanwhile', async () => {

@@ -1,15 +1,12 @@
-import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Readable, Writable } from 'node:stream'
-import { onTestFinished } from 'vitest'
 import { run } from '../../src/cli/program.ts'
-import { open } from '../../src/index.ts'
+import { scratchFolder } from '../support/folders.ts'
 
 /** A folder with `files`, which is removed after the test. The result gives the path of a name in it. */
 export function scratch(files: Record<string, string | Uint8Array> = {}) {
-  const folder = mkdtempSync(join(tmpdir(), 'parquetry-cli-'))
-  onTestFinished(() => rmSync(folder, { recursive: true }))
+  const folder = scratchFolder()
   for (const [name, contents] of Object.entries(files)) writeFileSync(join(folder, name), contents)
   return Object.assign((name: string) => join(folder, name), { list: () => readdirSync(folder).sort() })
 }
@@ -52,5 +49,3 @@ export async function failure(args: string[], options?: Options) {
   if (status === 0 || !/^parquetry: [^\n]+\n$/.test(err)) throw new Error(`status ${status}: ${err}`)
   return err
 }
-
-export const rowsOf = async (path: string) => (await open(path)).scan().toArray()

@@ -1,5 +1,4 @@
 import { inspect } from 'node:util'
-import { DuckDBInstance } from '@duckdb/node-api'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { viewOf } from '../../src/bytes.ts'
@@ -10,6 +9,7 @@ import { readInt96 } from '../../src/column/int96.ts'
 import { compareKeys, floatKey, floatOf, isNanKey, keyOf, plainOf } from '../../src/column/order.ts'
 import { Timestamp } from '../../src/column/timestamp.ts'
 import { formatUuid, parseUuid } from '../../src/column/uuid.ts'
+import { connectDuckDb } from '../support/duckdb.ts'
 
 const dates = fc.date({ noInvalidDate: true })
 const int32 = fc.integer()
@@ -30,7 +30,7 @@ describe('calendar', () => {
 
   test('agrees with DuckDB beyond it', async () => {
     const days = fc.sample(fc.integer({ min: -(2 ** 31) + 3, max: 2 ** 31 - 3 }), 200)
-    const connection = await (await DuckDBInstance.create()).connect()
+    const connection = await connectDuckDb()
     const query = `select year(d), month(d), day(d) from (select date '1970-01-01' + unnest([${days}])::int as d)`
     const expected = (await connection.runAndReadAll(query)).getRows().map(row => row.map(Number))
     expect(days.map(day => /^(.+)-(..)-(..)$/.exec(formatDate(day)).slice(1).map(Number))).toEqual(expected)

@@ -1,17 +1,16 @@
-import { createReadStream, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
+import { createReadStream, readdirSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
-import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { PassThrough } from 'node:stream'
 import { pathToFileURL } from 'node:url'
 import { gzipSync } from 'node:zlib'
-import { afterAll, expect, onTestFinished, test, vi } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { readCsv, readJsonLines } from '../../src/csv/index.ts'
 import { encode, open, schema, t, write } from '../../src/index.ts'
+import { suiteFolder } from '../support/folders.ts'
 import { bytes, chunked, failureOf } from './support.ts'
 
-const folder = mkdtempSync(join(tmpdir(), 'parquetry-csv-'))
-afterAll(() => rmSync(folder, { recursive: true }))
+const folder = suiteFolder()
 
 function saved(name: string, data: string | Uint8Array): string {
   writeFileSync(join(folder, name), data)

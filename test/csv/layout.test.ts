@@ -1,11 +1,10 @@
-import { mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { DuckDBInstance } from '@duckdb/node-api'
 import fc from 'fast-check'
-import { expect, onTestFinished, test } from 'vitest'
+import { expect, test } from 'vitest'
 import { readCsv } from '../../src/csv/index.ts'
 import { schema, t, write } from '../../src/index.ts'
+import { connectDuckDb } from '../support/duckdb.ts'
+import { scratchFolder } from '../support/folders.ts'
 import { bytes, chunked, failureOf } from './support.ts'
 
 const read = (text: string, options = {}) => readCsv(bytes(text), options)
@@ -144,15 +143,9 @@ test('any cells survive, wherever chunks and blocks end', async () => {
 })
 
 test("the file written from DuckDB's CSV holds what DuckDB exported", async () => {
-  const folder = mkdtempSync(join(tmpdir(), 'parquetry-csv-'))
-  onTestFinished(() => rmSync(folder, { recursive: true }))
+  const folder = scratchFolder()
   const [csv, parquet] = [join(folder, 'a.csv'), join(folder, 'a.parquet')]
-  const duck = await (
-    await DuckDBInstance.create(':memory:', {
-      autoinstall_known_extensions: 'false',
-      autoload_known_extensions: 'false',
-    })
-  ).connect()
+  const duck = await connectDuckDb()
   await duck.run(`create table a as select i * 922337203685477 as id, i / 7 as ratio, i % 3 = 0 as flag,
     date '1960-01-01' + i::int as day, timestamp '1969-12-31' + to_microseconds(i * 123456789) as moment,
     ['', null, 'a,"b"', 'NA', 'x' || chr(10) || '台北'][i % 5 + 1] as note from range(5000) r(i); copy a to '${csv}'`)

@@ -3,7 +3,7 @@ import { openDataset } from '../../src/dataset/index.ts'
 import { encode, open, Schema, schema, Timestamp, t } from '../../src/index.ts'
 import { mergeFields } from '../../src/scan/evolution/merge.ts'
 import { failure } from '../io/support.ts'
-import { range } from '../scan/support.ts'
+import { range } from '../support/common.ts'
 import { columnOf, fileOf, folderOf, rowsOf } from './read-support.ts'
 
 const openAs = async (bytes, fields) => open(await bytes, { schema: schema(fields) })

@@ -1,4 +1,3 @@
-import { DuckDBInstance } from '@duckdb/node-api'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { folderName, formatPartitionValue, parseFolderName } from '../../src/dataset/hive.ts'
@@ -6,8 +5,10 @@ import { day, hour, month, openDataset, year } from '../../src/dataset/index.ts'
 import { formatPeriod, parsePeriod } from '../../src/dataset/transforms.ts'
 import { encode, schema, Timestamp, t } from '../../src/index.ts'
 import { typeName } from '../../src/schema/types.ts'
-import { failure, scratchFolder } from '../io/support.ts'
+import { failure } from '../io/support.ts'
 import { arbitraryValue } from '../support/arbitraries.ts'
+import { connectDuckDb } from '../support/duckdb.ts'
+import { scratchFolder } from '../support/folders.ts'
 import { columnOf, fileOf, folderOf, rowsOf } from './read-support.ts'
 
 const NULL = '__HIVE_DEFAULT_PARTITION__'
@@ -202,16 +203,13 @@ describe('transforms', () => {
 
 test("DuckDB's folders are read with the values that it wrote", async () => {
   const folder = scratchFolder()
-  const settings = { autoinstall_known_extensions: 'false', autoload_known_extensions: 'false' }
-  const instance = await DuckDBInstance.create(':memory:', settings)
-  const connection = await instance.connect()
+  const connection = await connectDuckDb()
   await connection.run(`COPY (FROM (VALUES
     (0, 'a/b=c d+é%41', DATE '2024-02-29', -5, true, TIMESTAMP '2024-01-15 10:00:00.000001', 1.50),
     (1, '01001', NULL, NULL, false, NULL, 20.25),
     (2, NULL, DATE '1969-12-31', 7, NULL, TIMESTAMP '1969-12-31 23:59:59', NULL)
   ) AS rows(i, "the text", d, n, b, ts, price)) TO '${folder}' (FORMAT parquet, PARTITION_BY ("the text", d, n, b, ts, price))`)
   connection.closeSync()
-  instance.closeSync()
   const [early, late] = ['1969-12-31T23:59:59', '2024-01-15T10:00:00.000001'].map(Timestamp.from)
   expect((await rowsOf(openDataset(folder))).sort((a, b) => a.i - b.i)).toEqual([
     { i: 0, 'the text': 'a/b=c d+é%41', d: '2024-02-29', n: -5, b: true, ts: late, price: '1.50' },

@@ -4,8 +4,9 @@ import { day, hour, month, openDataset, year } from '../../src/dataset/index.ts'
 import { encode, open, schema, Timestamp, t } from '../../src/index.ts'
 import { bruteForce, comparable, nanosecondsOf } from '../scan/brute-force.ts'
 import { randomScan } from '../scan/random-scans.ts'
-import { beyondTail, type Random, randomFrom, range, watchedSource } from '../scan/support.ts'
+import { beyondTail, type Random, randomFrom, watchedSource } from '../scan/support.ts'
 import { arbitraryValue } from '../support/arbitraries.ts'
+import { range } from '../support/common.ts'
 import { rowsOf } from './read-support.ts'
 
 const local = { utc: false }

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { encode, schema } from '../../src/index.ts'
-import { scratchFolder } from '../io/support.ts'
+import { scratchFolder } from '../support/folders.ts'
 
 /** A file of `rows`, with `fields` as `schema` takes them. */
 export const fileOf = (fields, rows, options = {}) => encode(rows, { schema: schema(fields), ...options })

@@ -1,18 +1,17 @@
-import { mkdtempSync, readdirSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { DuckDBInstance } from '@duckdb/node-api'
 import fc from 'fast-check'
-import { afterAll, describe, expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { isPartitionable } from '../../src/dataset/hive.ts'
 import { day, hour, month, openDataset, writeDataset, year } from '../../src/dataset/index.ts'
 import { open, Schema, schema, t } from '../../src/index.ts'
 import { typeName } from '../../src/schema/types.ts'
 import { arbitraryRow, arbitrarySchema } from '../support/arbitraries.ts'
+import { connectDuckDb } from '../support/duckdb.ts'
+import { suiteFolder } from '../support/folders.ts'
 
-const scratch = mkdtempSync(join(tmpdir(), 'write-dataset-'))
-afterAll(() => rmSync(scratch, { recursive: true }))
+const scratch = suiteFolder()
 let folderCount = 0
 const newFolder = () => join(scratch, String(folderCount++))
 
@@ -227,6 +226,5 @@ describe('files', () => {
 })
 
 async function query(sql) {
-  const database = await DuckDBInstance.create(':memory:', { autoinstall_known_extensions: 'false', threads: '1' })
-  return (await (await database.connect()).runAndReadAll(sql)).getRowObjects()
+  return (await (await connectDuckDb()).runAndReadAll(sql)).getRowObjects()
 }

@@ -8,8 +8,10 @@ import { readCsv } from '../../src/csv/index.ts'
 import { openDataset, writeDataset } from '../../src/dataset/index.ts'
 import { createWriter, open, openSplit, sort, write } from '../../src/index.ts'
 import { TAIL_BYTES } from '../../src/io/byte-source.ts'
-import { onFileCalls, scratchFolder } from '../io/support.ts'
-import { range, watchHeap } from '../scan/support.ts'
+import { onFileCalls } from '../io/support.ts'
+import { watchHeap } from '../scan/support.ts'
+import { range } from '../support/common.ts'
+import { scratchFolder } from '../support/folders.ts'
 import { contentsOf, fileOf, Item, items } from './support.ts'
 
 vi.mock('node:fs/promises', async original => (await import('../io/support.ts')).intercepted(await original()))

@@ -3,7 +3,7 @@ import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { openDataset, writeDataset } from '../../src/dataset/index.ts'
-import { scratchFolder } from '../io/support.ts'
+import { scratchFolder } from '../support/folders.ts'
 import { contentsOf, fileOf, Item, items, runProgram } from './support.ts'
 
 const IMPORTS = `

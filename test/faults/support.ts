@@ -3,7 +3,8 @@ import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { encode, schema, t, toRows } from '../../src/index.ts'
-import { beyondTail, range } from '../scan/support.ts'
+import { beyondTail } from '../scan/support.ts'
+import { range } from '../support/common.ts'
 
 export const Item = schema({ id: t.int32(), key: t.string(), name: t.string().nullable(), tags: t.list(t.double()) })
 

@@ -4,8 +4,9 @@ import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { openDataset, writeDataset } from '../../src/dataset/index.ts'
 import { createWriter, open, sort, write } from '../../src/index.ts'
-import { scratchFolder } from '../io/support.ts'
-import { range, turns, watchedSource, watchHeap } from '../scan/support.ts'
+import { turns, watchedSource, watchHeap } from '../scan/support.ts'
+import { range } from '../support/common.ts'
+import { scratchFolder } from '../support/folders.ts'
 import { fileOf, Item, items, rowsOfBatches } from './support.ts'
 
 const rows = items(900)

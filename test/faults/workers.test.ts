@@ -3,8 +3,9 @@ import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { expect, test, vi } from 'vitest'
 import { createWriter, encode, open, write } from '../../src/index.ts'
-import { failure, scratchFolder } from '../io/support.ts'
+import { failure } from '../io/support.ts'
 import { watchedSource } from '../scan/support.ts'
+import { scratchFolder } from '../support/folders.ts'
 import { fileOf, Item, items } from './support.ts'
 
 /** With `dieAt`, the worker that is sent a message of that kind is ended instead. */

@@ -3,8 +3,9 @@ import { geoParquetProblems } from '../../src/geo/index.ts'
 import { open, Schema } from '../../src/index.ts'
 import { readKernels } from '../../src/kernels/read.ts'
 import { decodeValues } from '../../src/low-level.ts'
-import { collect, failure, readRows, readX, UTF8 } from '../read/support.ts'
+import { readX, UTF8 } from '../read/support.ts'
 import { emptyRings, growingValues, longLists, repeatedEntry, sharedVariant, widePages } from '../support/bombs.ts'
+import { collect, failure, readRows } from '../support/common.ts'
 import { handmade, join, leaf, oneColumn, varint } from '../support/handmade.ts'
 
 const MIB = 2 ** 20

@@ -3,7 +3,8 @@ import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { geoJsonToWkb } from '../../src/geo/index.ts'
 import { encode, open, Schema, schema, t } from '../../src/index.ts'
-import { beyondTail, range, watchedSource } from '../scan/support.ts'
+import { beyondTail, watchedSource } from '../scan/support.ts'
+import { range } from '../support/common.ts'
 import { withFooter } from '../write/support.ts'
 import {
   arbitraryGeometry,

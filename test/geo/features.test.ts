@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { readGeoJson, toFeatures } from '../../src/geo/index.ts'
 import { encode, open, schema, t } from '../../src/index.ts'
-import { rejection } from '../write/support.ts'
+import { rejection } from '../support/common.ts'
 import { fileOf, line, point } from './support.ts'
 
 const features = [

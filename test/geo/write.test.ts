@@ -1,20 +1,18 @@
 import assert from 'node:assert/strict'
-import { mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { DuckDBInstance } from '@duckdb/node-api'
 import fc from 'fast-check'
-import { afterAll, describe, expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { openDataset, writeDataset } from '../../src/dataset/index.ts'
 import { extentFor } from '../../src/geo/extent.ts'
 import { geoJsonToWkb, geoParquetProblems } from '../../src/geo/index.ts'
 import { createWriter, encode, open, Schema, schema, t, write } from '../../src/index.ts'
-import { range } from '../scan/support.ts'
-import { footerOf, rejection, withFooter } from '../write/support.ts'
+import { range, rejection } from '../support/common.ts'
+import { connectDuckDb } from '../support/duckdb.ts'
+import { suiteFolder } from '../support/folders.ts'
+import { footerOf, withFooter } from '../write/support.ts'
 import { fileOf, geoArrowSchema, geometriesIn, geoOf, idsIn, line, meets, Places, point, rowsWith } from './support.ts'
 
-const folder = mkdtempSync(join(tmpdir(), 'parquetry-'))
-afterAll(() => rmSync(folder, { recursive: true }))
+const folder = suiteFolder()
 
 const PROJJSON = { type: 'ProjectedCRS', name: 'Pseudo-Mercator', id: { authority: 'EPSG', code: 3857 } }
 const shapes = [point(1, 2, 3), null, line([-4, 0], [8, 5]), point()]
@@ -292,8 +290,7 @@ describe('datasets', () => {
 })
 
 test('DuckDB reads every form as geometry', async () => {
-  const database = await DuckDBInstance.create(':memory:', { autoinstall_known_extensions: 'false', threads: '1' })
-  const connection = await database.connect()
+  const connection = await connectDuckDb()
   for (const geoparquet of ['native', '1.0', '1.1']) {
     const path = join(folder, `${geoparquet}.parquet`)
     await write(path, rowsWith(shapes), { schema: Places, geoparquet })

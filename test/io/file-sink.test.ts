@@ -6,7 +6,8 @@ import { pathToFileURL } from 'node:url'
 import { buildSync } from 'esbuild'
 import { beforeEach, describe, expect, test, vi } from 'vitest'
 import { openSink } from '../../src/io/sink.ts'
-import { failure, onFileCalls, scratchFolder } from './support.ts'
+import { scratchFolder } from '../support/folders.ts'
+import { failure, onFileCalls } from './support.ts'
 
 vi.mock('node:fs/promises', async original => (await import('./support.ts')).intercepted(await original()))
 

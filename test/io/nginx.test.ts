@@ -4,8 +4,9 @@ import { existsSync, utimesSync, writeFileSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { openSource } from '../../src/io/source.ts'
+import { scratchFolder } from '../support/folders.ts'
 import { startServer } from '../support/server.ts'
-import { expectBytes, failure, pattern, scratchFolder } from './support.ts'
+import { expectBytes, failure, pattern } from './support.ts'
 
 const nginx = [...process.env.PATH.split(delimiter), '/usr/sbin'].map(folder => join(folder, 'nginx')).find(existsSync)
 

@@ -6,7 +6,8 @@ import { pathToFileURL } from 'node:url'
 import { runInNewContext } from 'node:vm'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { openSource, reopenSource } from '../../src/io/source.ts'
-import { expectBytes, failure, onFileCalls, pattern, scratchFolder } from './support.ts'
+import { scratchFolder } from '../support/folders.ts'
+import { expectBytes, failure, onFileCalls, pattern } from './support.ts'
 
 vi.mock('node:fs/promises', async original => (await import('./support.ts')).intercepted(await original()))
 

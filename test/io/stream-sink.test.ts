@@ -7,7 +7,8 @@ import { buffer } from 'node:stream/consumers'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { openSink } from '../../src/io/sink.ts'
-import { failure, scratchFolder } from './support.ts'
+import { scratchFolder } from '../support/folders.ts'
+import { failure } from './support.ts'
 
 const cause = new Error('the wire is down')
 const never = () => new Promise(() => {})

@@ -1,6 +1,3 @@
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
 import { expect, onTestFinished } from 'vitest'
 
 /** Bytes without a short period, so that a wrong offset shows. */
@@ -22,13 +19,6 @@ export const failure = (code: string, message: string | RegExp = '') => ({
   code,
   message: expect.stringMatching(message),
 })
-
-/** An empty folder that lasts as long as the current test. */
-export function scratchFolder(): string {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'parquetry-')))
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }))
-  return folder
-}
 
 let hook: ((call: string) => unknown) | undefined
 let handles = { open: 0, mostOpen: 0 }

@@ -2,7 +2,7 @@ import { crc32 } from 'node:zlib'
 import { describe, expect, test } from 'vitest'
 import { encode, schema, t } from '../../src/index.ts'
 import * as low from '../../src/low-level.ts'
-import { collect, failure } from '../read/support.ts'
+import { collect, failure } from '../support/common.ts'
 import { group, handmade, leaf, oneColumn, plain, sparse } from '../support/handmade.ts'
 
 const tags = group(

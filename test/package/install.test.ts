@@ -2,7 +2,8 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { beforeAll, describe, expect, test } from 'vitest'
-import { emptyFolder, install, pack, ROOT, run, tool } from './support.ts'
+import { suiteFolder } from '../support/folders.ts'
+import { install, pack, ROOT, run, tool } from './support.ts'
 
 const manifest = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'))
 const ENTRIES = Object.keys(manifest.exports)
@@ -14,7 +15,7 @@ const node = (folder: string, ...args: string[]) => run(folder, process.execPath
 const gitUrl = () => `git+${pathToFileURL(ROOT)}#${run(ROOT, 'git', 'rev-parse', 'HEAD').stdout.trim()}`
 
 function project(source: (folder: string) => string): string {
-  const folder = emptyFolder()
+  const folder = suiteFolder()
   beforeAll(() => {
     install(folder, source(folder))
     cpSync(join(ROOT, 'test/package/app'), folder, { recursive: true })
@@ -93,7 +94,7 @@ describe('beside other packages', () => {
   })
 
   describe.each(['cjs', 'esm'])('a Node program that esbuild bundles as %s', format => {
-    const elsewhere = emptyFolder()
+    const elsewhere = suiteFolder()
 
     test('runs where there is no node_modules', () => {
       const bundle = join(elsewhere, format === 'cjs' ? 'use.cjs' : 'use.mjs')

@@ -1,7 +1,8 @@
 import { beforeAll, expect, test } from 'vitest'
-import { emptyFolder, pack, run, tool } from './support.ts'
+import { suiteFolder } from '../support/folders.ts'
+import { pack, run, tool } from './support.ts'
 
-const folder = emptyFolder()
+const folder = suiteFolder()
 let tarball: string
 beforeAll(() => {
   tarball = pack(folder)

@@ -1,10 +1,8 @@
 // Installs the package as a user does.
 import { spawnSync } from 'node:child_process'
-import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { afterAll } from 'vitest'
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url))
 
@@ -23,13 +21,6 @@ export function run(cwd: string, program: string, ...args: string[]) {
   const { status, stdout, stderr, error } = spawnSync(program, args, { cwd, env, encoding: 'utf8' })
   if (status !== 0) throw new Error(`${[program, ...args].join(' ')} failed:\n${error ?? stdout + stderr}`)
   return { stdout, stderr }
-}
-
-/** An empty folder that lasts until the end of the current suite. */
-export function emptyFolder(): string {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'parquetry-')))
-  afterAll(() => rmSync(folder, { recursive: true, force: true }))
-  return folder
 }
 
 /** Packs the current build into `folder`, and returns the tarball's path. */

@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { encode, open } from '../../src/index.ts'
+import { failure, readRows } from '../support/common.ts'
 import { group, handmade, join, leaf, oneColumn, uint32 } from '../support/handmade.ts'
-import { failure, fixture, readRows, readX } from './support.ts'
+import { fixture, readX } from './support.ts'
 
 const x = leaf('x', 'INT32', 'OPTIONAL')
 const ascii = (text: string) => Buffer.from(text)

@@ -2,7 +2,8 @@
 import { describe, expect, test } from 'vitest'
 import { Timestamp } from '../../src/index.ts'
 import { readFooter } from '../../src/low-level.ts'
-import { fixture, readRows, SERIES } from './support.ts'
+import { readRows } from '../support/common.ts'
+import { fixture, SERIES } from './support.ts'
 
 const TYPES = {
   boolean: [false, true],

@@ -2,8 +2,9 @@ import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { open, toRows } from '../../src/index.ts'
 import { readKernels } from '../../src/kernels/read.ts'
+import { collect, failure, readRows, times } from '../support/common.ts'
 import { handmade, join, leaf, oneColumn, plain, repeatedRun, sparse } from '../support/handmade.ts'
-import { collect, failure, readRows, times, UTF8 } from './support.ts'
+import { UTF8 } from './support.ts'
 
 const MIB = 2 ** 20
 

@@ -2,8 +2,9 @@
 import { gzipSync } from 'node:zlib'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
+import { failure, readRows } from '../support/common.ts'
 import { group, handmade, join, leaf, oneColumn, packedRun, plain } from '../support/handmade.ts'
-import { failure, LIST, readRows, readX, UTF8 } from './support.ts'
+import { LIST, readX, UTF8 } from './support.ts'
 
 const x = leaf('x', 'INT32', 'OPTIONAL')
 const dictionary = { type: 'DICTIONARY_PAGE', values: [10, 20] }

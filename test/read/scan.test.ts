@@ -2,8 +2,9 @@ import { openAsBlob, readFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { describe, expect, test } from 'vitest'
 import { encode, open, schema, t, toRows } from '../../src/index.ts'
+import { collect, failure, readRows, times } from '../support/common.ts'
 import { handmade, leaf, sparse } from '../support/handmade.ts'
-import { collect, failure, fixture, readRows, readX, SERIES, times } from './support.ts'
+import { fixture, readX, SERIES } from './support.ts'
 
 const path = fileURLToPath(fixture('series-snappy'))
 const bytes = readFileSync(path)

@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest'
 import { open } from '../../src/index.ts'
+import { failure, readRows } from '../support/common.ts'
 import { group, handmade, leaf, oneColumn } from '../support/handmade.ts'
-import { failure, LIST, MAP, readRows, readX } from './support.ts'
+import { LIST, MAP, readX } from './support.ts'
 
 const int = (name: string, repetition = 'REQUIRED') => leaf(name, 'INT32', repetition)
 const pair = { pages: [{ values: [1, 2], repetitions: [0, 1] }] }

@@ -1,23 +1,7 @@
-import { expect } from 'vitest'
-import { open } from '../../src/index.ts'
-
-/** Matches a `ParquetError`. */
-export const failure = (code: string, message: RegExp) =>
-  expect.objectContaining({ name: 'ParquetError', code, message: expect.stringMatching(message) })
-
-export const readRows = async (source, options = {}, openOptions = {}) =>
-  (await open(source, openOptions)).scan(options).toArray()
+import { readRows, times } from '../support/common.ts'
 
 /** The values of the column `x`. */
 export const readX = async (source, options = {}) => (await readRows(source, options)).map(row => row.x)
-
-export async function collect<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
-  const all: Item[] = []
-  for await (const item of items) all.push(item)
-  return all
-}
-
-export const times = <Item>(length: number, make: (index: number) => Item) => Array.from({ length }, (_, i) => make(i))
 
 export const fixture = (name: string) => new URL(`../../spec-fixtures/${name}.parquet`, import.meta.url)
 

@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest'
 import { Timestamp } from '../../src/index.ts'
+import { failure, readRows, times } from '../support/common.ts'
 import { group, handmade, join, leaf, oneColumn, plain } from '../support/handmade.ts'
-import { failure, fixture, MAP, readRows, readX, times, UTF8 } from './support.ts'
+import { fixture, MAP, readX, UTF8 } from './support.ts'
 
 const fileOf = (type, annotations, values) => oneColumn(leaf('x', type, 'REQUIRED', annotations), [{ values }])
 const read = (type, annotations, stored, values = {}) => readX(fileOf(type, annotations, stored), { values })

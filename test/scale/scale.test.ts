@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { expect, test } from 'vitest'
-import { scratchFolder } from '../io/support.ts'
+import { scratchFolder } from '../support/folders.ts'
 
 /** The lines of JSON that a script of this folder prints. */
 async function run(script: string, ...parameters) {

@@ -1,8 +1,9 @@
 // Running ahead, stopping, failing and sharing: what a run holds, and when it lets go.
 import { describe, expect, test } from 'vitest'
 import { open } from '../../src/index.ts'
+import { range } from '../support/common.ts'
 import { leaf, sparse } from '../support/handmade.ts'
-import { beyondTail, orders, randomFrom, range, turns, watchedSource, watchHeap } from './support.ts'
+import { beyondTail, orders, randomFrom, turns, watchedSource, watchHeap } from './support.ts'
 
 const bytes = beyondTail(await orders())
 const never = () => new Promise(() => {})

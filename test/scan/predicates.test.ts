@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { encode, open, schema, Timestamp, t } from '../../src/index.ts'
-import { range } from './support.ts'
+import { range } from '../support/common.ts'
 
 const Everything = schema({
   amount: t.int32(),

@@ -1,15 +1,16 @@
 // A pruned scan equals brute force. Set SEED to explore, and RUNS to multiply the number of tables.
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises'
-import { tmpdir } from 'node:os'
+import { readFile, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { inspect, isDeepStrictEqual } from 'node:util'
-import { DuckDBInstance } from '@duckdb/node-api'
 import fc from 'fast-check'
-import { expect, onTestFinished, test } from 'vitest'
+import { expect, test } from 'vitest'
 import { encode, open, schema, t } from '../../src/index.ts'
+import { range } from '../support/common.ts'
+import { connectDuckDb } from '../support/duckdb.ts'
+import { scratchFolder } from '../support/folders.ts'
 import { bruteForce } from './brute-force.ts'
 import { randomScan, randomTable, randomWriteOptions } from './random-scans.ts'
-import { beyondTail, type Random, randomFrom, range, turns, watchedSource, watchHeap } from './support.ts'
+import { beyondTail, type Random, randomFrom, turns, watchedSource, watchHeap } from './support.ts'
 
 function forSeeds(count: number, check: (random: Random) => Promise<void>) {
   const property = fc.asyncProperty(fc.noBias(fc.integer()), seed => check(randomFrom(seed)))
@@ -62,10 +63,8 @@ test('on row groups of several batches', async () => {
 })
 
 test("on DuckDB's files", async () => {
-  const folder = await mkdtemp(join(tmpdir(), 'parquetry-'))
-  const settings = { autoinstall_known_extensions: 'false', autoload_known_extensions: 'false', threads: '1' }
-  const duckdb = await (await DuckDBInstance.create(':memory:', settings)).connect()
-  onTestFinished(() => rm(folder, { recursive: true }))
+  const folder = scratchFolder()
+  const duckdb = await connectDuckDb()
   const [ours, theirs] = [join(folder, 'ours.parquet'), join(folder, 'theirs.parquet')]
   await forSeeds(3, async random => {
     // DuckDB refuses the extremes of these types, or does not have them.

@@ -2,8 +2,9 @@
 import fc from 'fast-check'
 import { schema, Timestamp, t } from '../../src/index.ts'
 import { arbitrarySchema, arbitraryValue } from '../support/arbitraries.ts'
+import { range } from '../support/common.ts'
 import { comparable, nanosecondsOf, testableFields } from './brute-force.ts'
-import { type Random, range } from './support.ts'
+import type { Random } from './support.ts'
 
 const isNested = ({ kind }) => ['list', 'map', 'struct'].includes(kind)
 const sample = (random: Random, arbitrary, numRuns) => fc.sample(arbitrary, { seed: random.below(2 ** 31), numRuns })

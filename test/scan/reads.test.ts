@@ -1,9 +1,10 @@
 // What scans read, so that pruning which stops pruning fails.
 import { describe, expect, test } from 'vitest'
 import { encode, open, schema, t } from '../../src/index.ts'
+import { range } from '../support/common.ts'
 import { leaf, sparse } from '../support/handmade.ts'
 import { serve } from '../support/server.ts'
-import { beyondTail, orders, randomFrom, range, turns, watchedSource } from './support.ts'
+import { beyondTail, orders, randomFrom, turns, watchedSource } from './support.ts'
 
 const bytes = beyondTail(await orders())
 

@@ -4,8 +4,7 @@ import { onTestFinished } from 'vitest'
 import { encode, schema, t } from '../../src/index.ts'
 import { TAIL_BYTES } from '../../src/io/byte-source.ts'
 import { Heap } from '../../src/kernels/heap.ts'
-
-export const range = (length: number, start = 0): number[] => Array.from({ length }, (_, i) => start + i)
+import { range } from '../support/common.ts'
 
 /** A repeatable stream of random choices. */
 export function randomFrom(seed: number) {

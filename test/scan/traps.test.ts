@@ -2,9 +2,10 @@
 import { describe, expect, test } from 'vitest'
 import { open, Timestamp } from '../../src/index.ts'
 import { BloomFilterHeader, serialize } from '../../thrift/index.ts'
+import { range } from '../support/common.ts'
 import { group, handmade, join, leaf, plain } from '../support/handmade.ts'
 import { bruteForce } from './brute-force.ts'
-import { beyondTail, range, watchedSource } from './support.ts'
+import { beyondTail, watchedSource } from './support.ts'
 
 const { NaN: NAN } = Number
 const TEXT = { logicalType: { STRING: {} }, convertedType: 'UTF8' }

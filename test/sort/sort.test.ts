@@ -1,13 +1,12 @@
-import { mkdtempSync, readdirSync, readlinkSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { readdirSync, readlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import fc from 'fast-check'
-import { afterAll, describe, expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { createWriter, encode, open, schema, sort, Timestamp, t } from '../../src/index.ts'
 import { arbitrarySchema, arbitraryValue } from '../support/arbitraries.ts'
+import { suiteFolder } from '../support/folders.ts'
 
-const tempFolder = mkdtempSync(join(tmpdir(), 'sort-test-'))
-afterAll(() => rmSync(tempFolder, { recursive: true }))
+const tempFolder = suiteFolder()
 
 /** Little enough that a few thousand rows are spilled. */
 const tight = { sortMemoryBytes: 2 ** 16, tempFolder }

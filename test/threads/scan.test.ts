@@ -1,24 +1,17 @@
 // Workers run the built package, which `npm test` bundles first.
 import { execFile } from 'node:child_process'
-import { mkdtemp, rm } from 'node:fs/promises'
-import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { inspect, isDeepStrictEqual, promisify } from 'node:util'
-import { afterAll, describe, expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { createWriter, encode, open, schema, t, toRows, write } from '../../src/index.ts'
 import { bruteForce } from '../scan/brute-force.ts'
 import { randomScan, randomTable, randomWriteOptions } from '../scan/random-scans.ts'
-import { beyondTail, randomFrom, range, watchedSource } from '../scan/support.ts'
+import { beyondTail, randomFrom, watchedSource } from '../scan/support.ts'
+import { collect, range } from '../support/common.ts'
+import { suiteFolder } from '../support/folders.ts'
 import { serve } from '../support/server.ts'
 
-const folder = await mkdtemp(join(tmpdir(), 'parquetry-threads-'))
-afterAll(() => rm(folder, { recursive: true }))
-
-const collect = async items => {
-  const all = []
-  for await (const item of items) all.push(item)
-  return all
-}
+const folder = suiteFolder()
 
 const ROWS = 300_000
 const Large = schema({ id: t.int64(), x: t.double().nullable(), name: t.string(), tags: t.list(t.int32()) })

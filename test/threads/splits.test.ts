@@ -1,16 +1,16 @@
-import { mkdir, mkdtemp, rm } from 'node:fs/promises'
-import { tmpdir } from 'node:os'
+import { mkdir } from 'node:fs/promises'
 import { join } from 'node:path'
 import { inspect, isDeepStrictEqual } from 'node:util'
-import { afterAll, expect, test } from 'vitest'
+import { expect, test } from 'vitest'
 import { openDataset } from '../../src/dataset/index.ts'
 import { encode, open, openSplit, schema, t, write } from '../../src/index.ts'
 import { bruteForce } from '../scan/brute-force.ts'
 import { randomScan, randomTable, randomWriteOptions } from '../scan/random-scans.ts'
-import { randomFrom, range } from '../scan/support.ts'
+import { randomFrom } from '../scan/support.ts'
+import { range } from '../support/common.ts'
+import { suiteFolder } from '../support/folders.ts'
 
-const folder = await mkdtemp(join(tmpdir(), 'parquetry-splits-'))
-afterAll(() => rm(folder, { recursive: true }))
+const folder = suiteFolder()
 
 async function runAll(splits) {
   const scans = await Promise.all(JSON.parse(JSON.stringify(splits)).map(split => openSplit(split)))

@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict'
-import { mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { DuckDBInstance } from '@duckdb/node-api'
 import fc from 'fast-check'
-import { afterAll, describe, expect, test, vi } from 'vitest'
+import { describe, expect, test, vi } from 'vitest'
 import { fromHex, toHex } from '../../src/bytes.ts'
 import { openDataset } from '../../src/dataset/index.ts'
 import { encode, open, ParquetError, Schema, schema, Timestamp, t, write } from '../../src/index.ts'
-import { readAll, rejection, withFooter } from '../write/support.ts'
+import { readRows, rejection } from '../support/common.ts'
+import { connectDuckDb } from '../support/duckdb.ts'
+import { suiteFolder } from '../support/folders.ts'
+import { withFooter } from '../write/support.ts'
 
 const Plain = schema({ v: t.variant() })
 const rowsOf = (values: unknown[]) => values.map(v => ({ v }))
@@ -72,7 +72,7 @@ test('any values come back, however they are shredded, and after a rewrite in an
       const file = await open(await encode(rowsOf(values), { schema: first }))
       assert.deepEqual(await file.scan().toArray(), rowsOf(values))
       assert.deepEqual((await open(await encode(file.scan()))).schema.fields, first.fields)
-      assert.deepEqual(await readAll(await encode(file.scan(), { schema: second })), rowsOf(values))
+      assert.deepEqual(await readRows(await encode(file.scan(), { schema: second })), rowsOf(values))
     }),
     { numRuns: 60 },
   )
@@ -81,7 +81,7 @@ test('any values come back, however they are shredded, and after a rewrite in an
 test('large objects and arrays take wider counts, ids and offsets', async () => {
   const wide = Object.fromEntries(Array.from({ length: 300 }, (_, i) => [`key ${i}`, 'x'.repeat(i)]))
   const rows = rowsOf([wide, Object.values(wide).concat(Object.values(wide))])
-  assert.deepEqual(await readAll(await encode(rows, { schema: Plain })), rows)
+  assert.deepEqual(await readRows(await encode(rows, { schema: Plain })), rows)
 })
 
 test('keys are sorted by their UTF-8, and other JS values convert', async () => {
@@ -167,7 +167,7 @@ test.each([
   [{ typed_value: 1 }, 'shredded as uint32', t.uint32()],
 ])('the stored %j is refused', async (record, text, typed?) => {
   const parts = Object.entries(record).map(([name, part]) => [name, typeof part === 'string' ? fromHex(part) : part])
-  const error = await rejection(readAll(await stored([Object.fromEntries(parts)], typed)))
+  const error = await rejection(readRows(await stored([Object.fromEntries(parts)], typed)))
   expect(error).toMatchObject({ message: expect.stringContaining(text), location: { column: 'v', row: 0 } })
 })
 
@@ -228,10 +228,8 @@ test('a thread that has opened no file is told to load the types, and never gets
 })
 
 describe('DuckDB', async () => {
-  const folder = mkdtempSync(join(tmpdir(), 'parquetry-'))
-  afterAll(() => rmSync(folder, { recursive: true }))
-  const database = await DuckDBInstance.create(':memory:', { autoinstall_known_extensions: 'false', threads: '1' })
-  const connection = await database.connect()
+  const folder = suiteFolder()
+  const connection = await connectDuckDb()
   const values = [{ b: [1, 'two', null], a: 1.5 }, { a: true, é: 'x'.repeat(100) }, [70_000], 'text', {}]
 
   test.each(SHREDDINGS.map((each, i) => [i, each]))('reads ours, and we read its copy (%i)', async (i, schema) => {
@@ -240,6 +238,6 @@ describe('DuckDB', async () => {
     const rows = (await connection.runAndReadAll(`SELECT typeof(v), v::JSON FROM '${ours}'`)).getRows()
     expect(rows.map(([type, json]) => [type, JSON.parse(json)])).toEqual(values.map(value => ['VARIANT', value]))
     await connection.run(`COPY (FROM '${ours}') TO '${theirs}'`)
-    expect(await readAll(theirs)).toEqual(rowsOf(values))
+    expect(await readRows(theirs)).toEqual(rowsOf(values))
   })
 })

@@ -1,9 +1,9 @@
-import { DuckDBInstance } from '@duckdb/node-api'
 import { describe, expect, test } from 'vitest'
 import { geoJsonToWkb } from '../../src/geo/index.ts'
 import { encode, schema, t } from '../../src/index.ts'
 import { encodeValues, readFooter, verify } from '../../src/low-level.ts'
 import { scratch } from '../cli/support.ts'
+import { connectDuckDb } from '../support/duckdb.ts'
 import {
   type Chunk,
   type File,
@@ -59,8 +59,7 @@ describe('sound files have no findings', () => {
 
   test("DuckDB's", async () => {
     const path = scratch()
-    const instance = await DuckDBInstance.create(':memory:', { autoinstall_known_extensions: 'false', threads: '1' })
-    const duck = await instance.connect()
+    const duck = await connectDuckDb()
     const query = "select i, 'k' || i % 9 k, 'v' || i v, (i % 5)::decimal(30, 2) d, [i, null] l from range(3000) t(i)"
     for (const version of ['V1', 'V2']) {
       await duck.run(`copy (${query}) to '${path(version)}' (format parquet, parquet_version ${version})`)

@@ -1,7 +1,7 @@
-import { DuckDBInstance } from '@duckdb/node-api'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { encode, open, parseWhere, schema, t } from '../../src/index.ts'
+import { connectDuckDb } from '../support/duckdb.ts'
 
 const Things = schema({
   row: t.int32(),
@@ -123,8 +123,7 @@ test('clauses keep the rows that DuckDB keeps', async () => {
   const rows = [null, -1, 0, 2].flatMap(n => [null, '', 'ab', 'b'].flatMap(s => [null, true].map(b => ({ n, s, b }))))
   const table = await open(await encode(rows.map((row, id) => ({ id, ...row }))))
   const tuples = rows.map(({ n, s, b }, id) => `(${id}, ${n}, ${s === null ? s : `'${s}'`}, ${b})`)
-  const instance = await DuckDBInstance.create(':memory:', { autoinstall_known_extensions: 'false', threads: '1' })
-  const duck = await instance.connect()
+  const duck = await connectDuckDb()
   await duck.run(`create table t as from (values ${tuples}) v(id, n, s, b)`)
   const template = (...parts: (string[] | fc.Arbitrary<string>)[]) =>
     fc.tuple(...parts.map(part => (Array.isArray(part) ? fc.constantFrom(...part) : part))).map(all => all.join(' '))

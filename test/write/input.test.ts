@@ -2,8 +2,9 @@ import assert from 'node:assert/strict'
 import { describe, expect, test } from 'vitest'
 import { batchFromRows } from '../../src/column/build/index.ts'
 import { encode, open, schema, t } from '../../src/index.ts'
+import { readRows, rejection, times } from '../support/common.ts'
 import { leaf, oneColumn } from '../support/handmade.ts'
-import { footerOf, readAll, rejection, rowsOf } from './support.ts'
+import { footerOf } from './support.ts'
 
 const Ids = schema({ id: t.int32() })
 const ids = (...values) => values.map(id => ({ id }))
@@ -14,7 +15,7 @@ async function* slowly(items) {
 
 describe('rows', () => {
   test('give the same file from an array, an iterable and a stream', async () => {
-    const rows = rowsOf(9000, id => ({ id, name: `n${id % 9}` }))
+    const rows = times(9000, id => ({ id, name: `n${id % 9}` }))
     const bytes = await encode(rows)
     assert.deepEqual(await encode(new Set(rows)), bytes)
     assert.deepEqual(await encode(slowly(rows)), bytes)
@@ -29,8 +30,8 @@ describe('rows', () => {
         yield row
       }
     }
-    expect(await readAll(await encode(reused()))).toEqual(rowsOf(3, rowAt))
-    expect(await readAll(await encode(slowly(reused())))).toEqual(rowsOf(3, rowAt))
+    expect(await readRows(await encode(reused()))).toEqual(times(3, rowAt))
+    expect(await readRows(await encode(slowly(reused())))).toEqual(times(3, rowAt))
   })
 
   test('may be a cursor with getters, some of which are no columns', async () => {
@@ -49,7 +50,7 @@ describe('rows', () => {
         for (; this.#id < 3; this.#id++) yield this
       }
     }
-    expect(await readAll(await encode(new Cursor(), { schema: Ids }))).toEqual(ids(0, 1, 2))
+    expect(await readRows(await encode(new Cursor(), { schema: Ids }))).toEqual(ids(0, 1, 2))
   })
 
   test('that contain themselves are refused', async () => {
@@ -59,7 +60,7 @@ describe('rows', () => {
   })
 
   test('of a stream get their schema from the first row group, and a later misfit is an error', async () => {
-    const rows = rowsOf(9000, i => ({ a: i < 5000 ? null : 'x', b: i < 8999 ? 1 : 'one' }))
+    const rows = times(9000, i => ({ a: i < 5000 ? null : 'x', b: i < 8999 ? 1 : 'one' }))
     expect((await open(await encode(slowly(rows.slice(0, -1))))).schema.fields[0].type.kind).toBe('string')
     let isClosed = false
     async function* source() {
@@ -85,7 +86,7 @@ test('batches of an iterable may reuse their buffers', async () => {
       yield batch
     }
   }
-  expect(await readAll(await encode(reused(), { schema: Ids, rowGroupRows: 5 }))).toEqual(ids(0, 1, 2, 3, 4, 5))
+  expect(await readRows(await encode(reused(), { schema: Ids, rowGroupRows: 5 }))).toEqual(ids(0, 1, 2, 3, 4, 5))
 })
 
 test.each([
@@ -213,7 +214,7 @@ test('a rewrite refuses a decimal beyond its precision, and the way out that it 
   const scan = (await open(oneColumn(field, [{ values: [12_345] }]))).scan()
   expect((await rejection(encode(scan))).message).toMatch(/"1234.5".*write with a schema that has a larger precision/)
   for (const precision of [5, 12, 30]) {
-    expect(await readAll(await encode(scan, { schema: schema({ x: t.decimal(precision, 1) }) }))).toEqual([
+    expect(await readRows(await encode(scan, { schema: schema({ x: t.decimal(precision, 1) }) }))).toEqual([
       { x: '1234.5' },
     ])
   }

@@ -7,8 +7,9 @@ import { encode, open, Schema, schema, t } from '../../src/index.ts'
 import { encodeRowGroup } from '../../src/low-level.ts'
 import { toSchemaElements } from '../../src/schema/elements.ts'
 import { FileLayout } from '../../src/write/layout.ts'
+import { readRows, rejection, times } from '../support/common.ts'
 import { randomBits } from '../support/plain-encodings.ts'
-import { chunkOf, footerOf, readAll, rejection, rowsOf } from './support.ts'
+import { chunkOf, footerOf } from './support.ts'
 
 const random = randomBits(3)
 const encodeColumn = (type, values, options = {}) =>
@@ -47,7 +48,7 @@ describe('schema elements', () => {
   test('keep how a decimal is stored', async () => {
     for (const storage of [{ physical: 'BYTE_ARRAY' }, { physical: 'FIXED_LEN_BYTE_ARRAY', length: 3 }]) {
       const fields = [{ name: 'd', nullable: false, type: { kind: 'decimal', precision: 5, scale: 1, ...storage } }]
-      const rows = rowsOf(300, i => ({ d: ['-12.9', '12.8', '0.0'][i % 3] }))
+      const rows = times(300, i => ({ d: ['-12.9', '12.8', '0.0'][i % 3] }))
       const file = await open(await encode(rows, { schema: new Schema(fields), bloomFilters: ['d'] }))
       expect(file.schema.fields).toEqual(fields)
       expect(await file.scan({ where: { d: '-12.9' } }).count()).toBe(100)
@@ -59,14 +60,14 @@ describe('schema elements', () => {
 describe('the encoding', () => {
   const count = 6000
   const word = () => random(40).toString(36)
-  const skewed = rowsOf(count, i => (i % 20 ? word() + word() : 'common'))
+  const skewed = times(count, i => (i % 20 ? word() + word() : 'common'))
 
   test.each([
-    ['few strings', t.string(), rowsOf(count, () => `city ${random(5)}`), 'RLE_DICTIONARY', 'RLE_DICTIONARY'],
-    ['few doubles', t.double(), rowsOf(count, () => Number(random(8)) / 7), 'RLE_DICTIONARY', 'RLE_DICTIONARY'],
-    ['a counter', t.int64(), rowsOf(count, i => i), 'PLAIN', 'DELTA_BINARY_PACKED'],
-    ['close doubles', t.double(), rowsOf(count, () => 1 + Number(random(40)) / 2 ** 52), 'PLAIN', 'BYTE_STREAM_SPLIT'],
-    ['sorted keys', t.string(), rowsOf(count, i => `tenant/objects/${1e6 + i}`), 'PLAIN', 'DELTA_BYTE_ARRAY'],
+    ['few strings', t.string(), times(count, () => `city ${random(5)}`), 'RLE_DICTIONARY', 'RLE_DICTIONARY'],
+    ['few doubles', t.double(), times(count, () => Number(random(8)) / 7), 'RLE_DICTIONARY', 'RLE_DICTIONARY'],
+    ['a counter', t.int64(), times(count, i => i), 'PLAIN', 'DELTA_BINARY_PACKED'],
+    ['close doubles', t.double(), times(count, () => 1 + Number(random(40)) / 2 ** 52), 'PLAIN', 'BYTE_STREAM_SPLIT'],
+    ['sorted keys', t.string(), times(count, i => `tenant/objects/${1e6 + i}`), 'PLAIN', 'DELTA_BYTE_ARRAY'],
     ['one common value', t.string(), skewed, 'PLAIN', 'DELTA_LENGTH_BYTE_ARRAY'],
   ])('of %s is the smallest that is allowed', async (_, type, values, compatible, smallest) => {
     const chosen = async encodings => chunkOf(await encodeColumn(type, values, { encodings })).encodings.at(-1)
@@ -74,8 +75,8 @@ describe('the encoding', () => {
   })
 
   test('of floats in a dictionary keeps both zeros', async () => {
-    const values = rowsOf(100, i => (i % 2 ? 0 : -0))
-    const rows = await readAll(
+    const values = times(100, i => (i % 2 ? 0 : -0))
+    const rows = await readRows(
       await encodeColumn(t.double(), values, { columns: { value: { encoding: 'RLE_DICTIONARY' } } }),
     )
     expect(rows.map(row => row.value)).toEqual(values)
@@ -111,7 +112,7 @@ describe('the encoding', () => {
     const bytes = await encode(rows, { compression: 'gzip', compressionLevel: 9, columns })
     expect([0, 1, 2, 3].map(i => chunkOf(bytes, i).codec)).toEqual(['LZ4_RAW', 'UNCOMPRESSED', 'GZIP', 'SNAPPY'])
     expect(chunkOf(bytes, 1).encodings).toContain('BYTE_STREAM_SPLIT')
-    expect(await readAll(bytes)).toEqual(rows)
+    expect(await readRows(bytes)).toEqual(rows)
   })
 })
 
@@ -119,7 +120,7 @@ describe('sizes', () => {
   const plain = { columns: { value: { encoding: 'PLAIN' } } }
 
   test('a row group ends at its rows, or with the row that reaches its bytes', async () => {
-    const values = rowsOf(25, i => i)
+    const values = times(25, i => i)
     expect(groupSizes(await encodeColumn(t.int64(), values, { rowGroupRows: 10 }))).toEqual([10, 10, 5])
     expect(groupSizes(await encodeColumn(t.int64(), values, { rowGroupBytes: 90 }))).toEqual([12, 12, 1])
     expect(groupSizes(await encodeColumn(t.string(), ['a', 'b'.repeat(500), 'c'], { rowGroupBytes: 90 }))).toEqual([
@@ -129,13 +130,13 @@ describe('sizes', () => {
   })
 
   test('a page ends likewise, and never inside a row', async () => {
-    const sparse = rowsOf(40, i => (i % 10 ? null : 'x'.repeat(60)))
-    const lists = rowsOf(6, i => rowsOf(i === 2 ? 100 : 6, j => j))
+    const sparse = times(40, i => (i % 10 ? null : 'x'.repeat(60)))
+    const lists = times(6, i => times(i === 2 ? 100 : 6, j => j))
     expect(
       pageStarts(
         await encodeColumn(
           t.int32(),
-          rowsOf(25, i => i),
+          times(25, i => i),
           { pageRows: 10 },
         ),
       ),

@@ -4,7 +4,8 @@ import { describe, expect, test } from 'vitest'
 import { concatBytes } from '../../src/bytes.ts'
 import { createWriter, encode, open, schema, t, toValues } from '../../src/index.ts'
 import * as low from '../../src/low-level.ts'
-import { arbitraryWrite, chunkOf, footerOf, readAll, rejection, rowsOf, withFooter } from './support.ts'
+import { readRows, rejection, times } from '../support/common.ts'
+import { arbitraryWrite, chunkOf, footerOf, withFooter } from './support.ts'
 
 const fieldOf = type => schema({ value: type }).fields[0]
 
@@ -73,18 +74,18 @@ test('a chunk can be built page by page', async () => {
   const bytes = concatBytes(pages)
   const metaData = { ...chunk.metaData, totalCompressedSize: bytes.length }
   const file = await fileOf(Cities, [{ fields: Cities.fields, rowCount: 4, chunks: [{ parts: pages, metaData }] }])
-  expect(await readAll(file)).toEqual(values.map(value => ({ value })))
+  expect(await readRows(file)).toEqual(values.map(value => ({ value })))
   expect([...low.parsePages(bytes)].map(low.checksumMatches)).toEqual([true, true])
 })
 
 test('a row group that is encoded apart equals one that the writer encodes', async () => {
   const options = { schema: schema({ id: t.int32() }), bloomFilters: ['id'], sortingColumns: ['id'] }
-  const rows = rowsOf(100, id => ({ id }))
+  const rows = times(100, id => ({ id }))
   assert.deepEqual(await fileOf(options.schema, [await low.encodeRowGroup(rows, options)]), await encode(rows, options))
 })
 
 describe('copying row groups', async () => {
-  const rows = rowsOf(3000, i => ({ id: i, name: `n${i % 7}`, list: [i] }))
+  const rows = times(3000, i => ({ id: i, name: `n${i % 7}`, list: [i] }))
   const bytes = await encode(rows, { rowGroupRows: 1000, pageRows: 100, bloomFilters: ['id'] })
 
   test('reproduces any file of ours byte for byte', async () => {
@@ -99,7 +100,7 @@ describe('copying row groups', async () => {
 
   test('moves their indexes and filters with them', async () => {
     const copy = await copyOf(bytes, ([first, , last]) => [last, first])
-    assert.deepEqual(await readAll(copy), [...rows.slice(2000), ...rows.slice(0, 1000)])
+    assert.deepEqual(await readRows(copy), [...rows.slice(2000), ...rows.slice(0, 1000)])
     expect(await (await open(copy)).scan({ where: { id: 555 } }).toArray()).toEqual([rows[555]])
     const [moved, original] = [chunkOf(copy, 0, 0), chunkOf(bytes, 0, 2)]
     assert.deepEqual([moved.columnIndex, moved.bloomFilter], [original.columnIndex, original.bloomFilter])

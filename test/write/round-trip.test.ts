@@ -1,15 +1,15 @@
 import assert from 'node:assert/strict'
-import { mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { DuckDBInstance } from '@duckdb/node-api'
 import fc from 'fast-check'
-import { afterAll, describe, expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { formatDate } from '../../src/column/calendar.ts'
 import { formatDecimal } from '../../src/column/decimal.ts'
 import { encode, open, schema, t, write } from '../../src/index.ts'
 import { isPlainObject } from '../../src/objects.ts'
-import { arbitraryWrite, readAll, rowsOf } from './support.ts'
+import { readRows, times } from '../support/common.ts'
+import { connectDuckDb } from '../support/duckdb.ts'
+import { suiteFolder } from '../support/folders.ts'
+import { arbitraryWrite } from './support.ts'
 
 const numRuns = Number(process.env.RUNS ?? 40)
 
@@ -23,17 +23,15 @@ test('any rows come back, under any options, and again after a rewrite by batche
       )
       assert.deepEqual(JSON.parse(declared), options.schema.fields)
       assert.deepEqual(await file.scan().toArray(), rows)
-      assert.deepEqual(await readAll(await encode(file.scan(), { rowGroupRows: 11 })), rows)
+      assert.deepEqual(await readRows(await encode(file.scan(), { rowGroupRows: 11 })), rows)
     }),
     { numRuns },
   )
 })
 
 describe('DuckDB', async () => {
-  const folder = mkdtempSync(join(tmpdir(), 'parquetry-'))
-  afterAll(() => rmSync(folder, { recursive: true }))
-  const database = await DuckDBInstance.create(':memory:', { autoinstall_known_extensions: 'false', threads: '1' })
-  const connection = await database.connect()
+  const folder = suiteFolder()
+  const connection = await connectDuckDb()
   let fileCount = 0
 
   async function writeForQueries(rows, options) {
@@ -110,7 +108,7 @@ describe('DuckDB', async () => {
   })
 
   test('filters through the statistics and the Bloom filters', async () => {
-    const rows = rowsOf(6000, i => ({
+    const rows = times(6000, i => ({
       id: BigInt(2 * i),
       name: `${'é'.repeat(40)}${i % 500}`,
       x: i % 7 ? i / 2 : null,

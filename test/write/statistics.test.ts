@@ -11,8 +11,9 @@ import { encode, schema, t } from '../../src/index.ts'
 import { isFloat } from '../../src/schema/types.ts'
 import { planWrite } from '../../src/write/plan.ts'
 import { PageHeader } from '../../thrift/index.ts'
+import { times } from '../support/common.ts'
 import { entriesByRow } from '../support/dremel.ts'
-import { arbitraryWrite, chunkOf, footerOf, rowsOf } from './support.ts'
+import { arbitraryWrite, chunkOf, footerOf } from './support.ts'
 
 function mayContain(filter: Uint8Array, value: Uint8Array): boolean {
   const { bitsetStart, blockCount } = parseBloomHeader(filter)
@@ -25,7 +26,7 @@ function measure({ type, maxRepetitionLevel, maxDefinitionLevel }, entries) {
   const values = entries.filter(entry => entry.length === 3).map(([, , hex]) => fromHex(hex))
   const keys = values.map(bytes => (type.kind === 'decimal' ? readSigned(bytes, true) : keyOf(type, bytes)))
   const sorted = keys.filter(key => !isNanKey(type, key)).sort(compareKeys)
-  const histogram = (at, most) => rowsOf(most + 1, level => entries.filter(entry => entry[at] === level).length)
+  const histogram = (at, most) => times(most + 1, level => entries.filter(entry => entry[at] === level).length)
   const [min, max] = [sorted[0], sorted.at(-1)]
   return {
     stored: keys.map((key, i) => plainOf(type, key) ?? values[i]),
@@ -163,12 +164,10 @@ describe('a long value', () => {
 })
 
 test.each([0.2, 0.01, 0.001])('a Bloom filter is sized by its distinct values, and meets the rate %d', async rate => {
-  const rows = rowsOf(12_000, i => ({ id: i % 3000 }))
+  const rows = times(12_000, i => ({ id: i % 3000 }))
   const options = { schema: schema({ id: t.int32() }), bloomFilters: ['id'], bloomFilterRate: rate }
   const { bloomFilter } = chunkOf(await encode(rows, { ...options, columns: { id: { encoding: 'PLAIN' } } }))
-  const hits = rowsOf(10_000, i => mayContain(bloomFilter, new Uint8Array(Int32Array.of(-1 - i).buffer))).filter(
-    Boolean,
-  )
+  const hits = times(10_000, i => mayContain(bloomFilter, new Uint8Array(Int32Array.of(-1 - i).buffer))).filter(Boolean)
   expect(hits.length).toBeLessThan(10_000 * rate * 1.2)
   expect(parseBloomHeader(bloomFilter).blockCount).toBe({ 0.2: 64, 0.01: 128, 0.001: 256 }[rate])
 })

@@ -3,7 +3,6 @@ import { concatBytes, viewOf } from '../../src/bytes.ts'
 import { encodersOf } from '../../src/encoding/encoders.ts'
 import { Footer, footerLength } from '../../src/format/footer.ts'
 import { parse } from '../../src/format/parse.ts'
-import { open } from '../../src/index.ts'
 import { loadExtensions } from '../../src/schema/extensions.ts'
 import { planWrite } from '../../src/write/plan.ts'
 import { ColumnIndex, FileMetaData, OffsetIndex, serialize } from '../../thrift/index.ts'
@@ -11,8 +10,6 @@ import { arbitraryTable } from '../support/arbitraries.ts'
 
 // The arbitraries plan files of any schema, which `write` would have loaded the code for.
 await loadExtensions([{ type: { kind: 'geometry' } }])
-
-export const readAll = async source => (await open(source)).scan().toArray()
 
 export const footerOf = (bytes: Uint8Array) => new Footer(bytes.subarray(-8 - footerLength(bytes, bytes.length), -8))
 
@@ -28,15 +25,6 @@ export function chunkOf(bytes: Uint8Array, column = 0, rowGroup = 0) {
     bloomFilter: bloomFilterOffset && bytes.subarray(bloomFilterOffset, bloomFilterOffset + bloomFilterLength),
   }
 }
-
-export const rowsOf = (length: number, rowAt) => Array.from({ length }, (_, i) => rowAt(i))
-
-/** The error that `promise` must reject with. */
-export const rejection = (promise: Promise<unknown>) =>
-  promise.then(
-    () => Promise.reject(new Error('nothing was thrown')),
-    error => error,
-  )
 
 const LAYOUT = fc.record(
   {

@@ -1,20 +1,20 @@
 import assert from 'node:assert/strict'
 import { spawnSync } from 'node:child_process'
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
 import { buildSync } from 'esbuild'
-import { afterAll, describe, expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { concatBytes } from '../../src/bytes.ts'
 import { createWriter, encode, open, schema, t, write } from '../../src/index.ts'
-import { footerOf, readAll, rejection, rowsOf } from './support.ts'
+import { readRows, rejection, times } from '../support/common.ts'
+import { suiteFolder } from '../support/folders.ts'
+import { footerOf } from './support.ts'
 
 const Ids = schema({ id: t.int32() })
-const ids = (start: number, end: number) => rowsOf(end - start, i => ({ id: start + i }))
+const ids = (start: number, end: number) => times(end - start, i => ({ id: start + i }))
 
-const root = mkdtempSync(join(tmpdir(), 'parquetry-'))
-afterAll(() => rmSync(root, { recursive: true }))
+const root = suiteFolder()
 
 /** A path that holds an old file, alone in its folder. */
 function oldFile() {
@@ -47,7 +47,7 @@ describe('a writer', () => {
     writer.flush()
     writer.write(ids(7, 9))
     const bytes = await finish()
-    expect(await readAll(bytes)).toEqual(ids(0, 9))
+    expect(await readRows(bytes)).toEqual(ids(0, 9))
     expect(footerOf(bytes).rowGroups.map(group => group.numRows)).toEqual([3, 3, 1, 2])
     expect(await writer.close()).toEqual({ rowCount: 9, rowGroupCount: 4, byteLength: bytes.length })
     expect((await rejection(writer.write([]))).message).toBe('the writer is closed')
@@ -76,14 +76,14 @@ describe('a writer', () => {
     expect(error.message).toMatch(/0\.5.*nothing from this call was taken, and the writer can go on/)
     expect((await rejection(writer.writeColumns({ id: [0] }))).location).toEqual({ column: 'id', row: 2 })
     await writer.write(ids(2, 4))
-    expect(await readAll(await finish())).toEqual(ids(0, 4))
+    expect(await readRows(await finish())).toEqual(ids(0, 4))
   })
 
   test('says how much it took of an iterable with a bad row', async () => {
     const { writer, finish } = await memoryWriter()
     const error = await rejection(writer.write([...ids(0, 5000), { id: null }].values()))
     expect(error.message).toContain(`the first ${writer.rowCount} rows of this call were taken`)
-    assert.deepEqual(await readAll(await finish()), ids(0, writer.rowCount))
+    assert.deepEqual(await readRows(await finish()), ids(0, writer.rowCount))
   })
 
   test('keeps the rows that an iterator gave before it failed', async () => {
@@ -93,7 +93,7 @@ describe('a writer', () => {
       throw new Error('the connection dropped')
     }
     expect((await rejection(writer.write(failing()))).message).toBe('the connection dropped')
-    expect(await readAll(await finish())).toEqual(ids(0, 3))
+    expect(await readRows(await finish())).toEqual(ids(0, 3))
   })
 
   test('lets the order start anew after a flush', async () => {
@@ -203,5 +203,5 @@ test('a file can be rewritten onto itself', async () => {
   const { path } = oldFile()
   await write(path, ids(0, 50_000), { schema: Ids, rowGroupRows: 10_000, compression: 'none' })
   await write(path, (await open(path)).scan({ where: { id: { gte: 5 } } }), { rowGroupRows: 7000 })
-  assert.deepEqual(await readAll(path), ids(5, 50_000))
+  assert.deepEqual(await readRows(path), ids(5, 50_000))
 })
