@@ -1,5 +1,5 @@
 // Each element size has a loop of its own, since a loop that has seen several kinds of array is several times slower.
-import { bytesOf } from '../bytes.ts'
+import { bytesOf, viewOf } from '../bytes.ts'
 import { asValidity } from './bitmap.ts'
 import { checkOffset } from './size.ts'
 import { type Batch, bitmapBytes, type ValueArray, type ValueArrayType, type Vector, widthOf } from './vector.ts'
@@ -71,7 +71,7 @@ function takeRanges(offsets: Int32Array, indices: Int32Array, validity: Uint8Arr
 function takeData(data: Uint8Array, offsets: Int32Array, starts: Int32Array): Uint8Array {
   const taken = new Uint8Array(offsets[starts.length])
   const to = new DataView(taken.buffer)
-  const from = new DataView(data.buffer, data.byteOffset, data.length)
+  const from = viewOf(data)
   for (let i = 0; i < starts.length; i++) {
     const end = offsets[i + 1]
     let at = offsets[i]

@@ -117,9 +117,17 @@ function namesOf({ records: [first] }: Candidate, { header, schema }: CsvOptions
   return first.cells.map(cell => (header === false ? '' : (cell?.trim() ?? '')))
 }
 
+/** Refuses a table whose first record, on `line`, is malformed, or is not the header that it is taken for. */
+function checkFirst(records: HeadRecord[], line: number, { header, schema }: CsvOptions): void {
+  if (records[0].fault) throw corrupt(`line ${line} ${records[0].fault}`)
+  if (header !== undefined || schema || !lacksHeader(records)) return
+  const advice = 'set the header option to false, or to true if they are names'
+  throw usage(`line ${line} looks like values, not the names of columns; ${advice}`)
+}
+
 /** The layout of a file that begins with `head`; undefined if it takes more text to tell. */
 export function findLayout(head: string, isEnd: boolean, options: CsvOptions): Layout | undefined {
-  const { header, skipLines, quote = '"', comment, schema } = options
+  const { header, skipLines, quote = '"', comment } = options
   if (head.slice(0, 100).includes('\0'))
     throw corrupt('line 1 has NUL characters; if the file is text, set the encoding option, such as to "utf-16le"')
   const newline = newlineOf(head)
@@ -145,13 +153,7 @@ export function findLayout(head: string, isEnd: boolean, options: CsvOptions): L
   const table = given ? candidates[0] : withSpaces(choose(candidates), split)
   const { dialect, records } = table
   if (!isEnd && records.length === 0) return undefined
-  const line = (): string => `line ${1 + countOf(newline, head, offset + records[0].start)}`
-  if (records[0]?.fault) throw corrupt(`${line()} ${records[0].fault}`)
-  if (header === undefined && !schema && records.length > 0 && lacksHeader(records)) {
-    throw usage(
-      `${line()} looks like values, not the names of columns; set the header option to false, or to true if they are names`,
-    )
-  }
+  if (records.length > 0) checkFirst(records, 1 + countOf(newline, head, offset + records[0].start), options)
   const names = namesOf(table, options)
   const start = offset + (records[hasHeader ? 1 : 0]?.start ?? table.end)
   return {

@@ -84,23 +84,21 @@ function sidesOf(node: SchemaNode, { covering, encoding }: GeospatialType, file:
   return encoding ? [...found, sides(coordinates, ['x', 'y', 'x', 'y'])] : found
 }
 
+const hasOnlyPoints = ({ encoding, geometryTypes = [] }: GeospatialType): boolean =>
+  encoding === 'point' || (geometryTypes.length > 0 && geometryTypes.every(name => name.startsWith('Point')))
+
 function bind(node: SchemaNode, file: StoredFile, box: Box, isGeodesic: boolean, isNegated: boolean): CustomRules {
   const { footer, limits } = file
   const type = geospatialOf(node.field.type)
-  const { geometryTypes = [], encoding } = type ?? {}
-  const arePoints =
-    encoding === 'point' || (geometryTypes.length > 0 && geometryTypes.every(name => name.startsWith('Point')))
+  const arePoints = type !== undefined && hasOnlyPoints(type)
   const contents = { isGeodesic, arePoints }
   const leaf = firstLeaf(node) as Column
   const fileBox = fileBoxOf(node)
   const isFileOut = fileBox !== undefined && rulesOut(fileBox, box, contents, FILE_BOX_SLACK)
   const allSides = type ? sidesOf(node, type, file) : []
-  const implied = (sides: Sides[]): Logic<ColumnTest> =>
-    join(
-      'and',
-      sides.map(each => impliedBy(each, box, contents)),
-    )
-  const byCoordinates = implied(allSides)
+  const implied = allSides.map(sides => impliedBy(sides, box, contents))
+  const impliedOutsideLists = implied.filter((_, i) => allSides[i].xmin.maxRepetitionLevel === 0)
+  const byCoordinates = join('and', implied)
   const metaDataOf = (rowGroup: number, { index }: Column) => footer.chunk(rowGroup, index).metaData
   const boundsOf = (rowGroup: number, column: Column) => {
     const { numValues = Infinity, statistics } = metaDataOf(rowGroup, column) ?? {}
@@ -124,7 +122,7 @@ function bind(node: SchemaNode, file: StoredFile, box: Box, isGeodesic: boolean,
       metaDataOf(rowGroup, leaf)?.geospatialStatistics?.bbox !== undefined ||
       testsOf(byCoordinates).some(test => boundsOf(rowGroup, test.column).min !== undefined),
     // The pages of a column inside lists are not judged, since its vertices, not its rows, are what they bound.
-    implied: isNegated || implied(allSides.filter(sides => sides.xmin.maxRepetitionLevel === 0)),
+    implied: isNegated || join('and', impliedOutsideLists),
   }
 }
 

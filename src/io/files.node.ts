@@ -48,7 +48,7 @@ export function absolutePath(location: string): string {
   return pathFrom(process.cwd(), location)
 }
 
-/** Makes a folder's names outlast a power cut. It never fails, since Windows and some file systems do not sync folders. */
+/** Makes a folder's names outlast a power cut. It never fails: Windows and some file systems cannot do that. */
 export const syncFolder = (path: string): Promise<void> =>
   withHandle(path, { flags: 'r' }, handle => handle.sync()).catch(() => {})
 

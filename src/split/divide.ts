@@ -132,9 +132,8 @@ export async function splitsOf(
   checkKeys(options, ['rows'], 'splits option')
   checkInteger('rows', options.rows, 1, Number.MAX_SAFE_INTEGER)
   const splits: Split[] = []
-  for await (const { piece } of divide(table, query, quota, description, (_, slices) =>
-    cutToSize(slices, options.rows),
-  )) {
+  const cut: Cutter<Cut> = (_, slices) => cutToSize(slices, options.rows)
+  for await (const { piece } of divide(table, query, quota, description, cut)) {
     if (!piece) continue
     const { reference, name } = piece.file.source
     if (!reference)

@@ -1,6 +1,7 @@
 // Checks that a caller's vector is laid out as its own type says, so that nothing reads past its arrays.
 import { show } from '../../error.ts'
 import { isLeaf, typeName } from '../../schema/types.ts'
+import type { DictionaryVector } from '../vector.ts'
 import { arrayTypeOf, bitmapBytes, type Vector, widthOf } from '../vector.ts'
 import type { Place } from './place.ts'
 import { areOffsets } from './scans.ts'
@@ -28,6 +29,16 @@ function offsetsFault(offsets: Int32Array, length: number, end: number): string 
   return areOffsets(offsets, end) ? undefined : `needs offsets that never fall, and lie from 0 to ${end}`
 }
 
+function dictionaryFault({ indices, dictionary, length }: DictionaryVector): string | undefined {
+  const areIndices = [Uint8Array, Uint16Array, Int32Array].some(Indices => indices instanceof Indices)
+  if (!areIndices || indices.length !== length)
+    return `needs ${length} indices in a Uint8Array, Uint16Array or Int32Array`
+  if (!isVector(dictionary) || dictionary.kind !== 'binary' || dictionary.validity !== null) {
+    return 'needs a binary vector without nulls as its dictionary'
+  }
+  return faultOf(dictionary)
+}
+
 /** What is wrong with the vector's own arrays. Its children are checked in their turn. */
 function faultOf(vector: Vector): string | undefined {
   const { length } = vector
@@ -47,19 +58,8 @@ function faultOf(vector: Vector): string | undefined {
     case 'binary':
       if (!(vector.data instanceof Uint8Array)) return 'needs its data in a Uint8Array'
       return offsetsFault(vector.offsets, length, vector.data.length)
-    case 'dictionary': {
-      const { indices, dictionary } = vector
-      if (
-        ![Uint8Array, Uint16Array, Int32Array].some(Indices => indices instanceof Indices) ||
-        indices.length !== length
-      ) {
-        return `needs ${length} indices in a Uint8Array, Uint16Array or Int32Array`
-      }
-      if (!isVector(dictionary) || dictionary.kind !== 'binary' || dictionary.validity !== null) {
-        return 'needs a binary vector without nulls as its dictionary'
-      }
-      return faultOf(dictionary)
-    }
+    case 'dictionary':
+      return dictionaryFault(vector)
     case 'list':
       return isVector(vector.child) ? offsetsFault(vector.offsets, length, vector.child.length) : 'needs a child vector'
     case 'struct': {

@@ -91,14 +91,8 @@ async function stage(staging: Staging, data: unknown, options: WriteDatasetOptio
     files = new RollingWriter({ ...fileOptions, schema, metadata, sortingColumns }, maxFileBytes, i =>
       staging.locate(i),
     )
-    for await (const { path, batches } of arrange(
-      validBatches(plan, head, pieces),
-      schema.fields,
-      partitioner,
-      shared,
-    )) {
-      await files.writePartition(path, batches)
-    }
+    const partitions = arrange(validBatches(plan, head, pieces), schema.fields, partitioner, shared)
+    for await (const { path, batches } of partitions) await files.writePartition(path, batches)
     // A file without rows keeps the schema. Beside partitions it would have no keys, which other programs refuse.
     return await files.finish(!partitioner && !(mode === 'append' && staging.oldFiles.length > 0))
   } catch (error) {

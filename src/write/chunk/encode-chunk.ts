@@ -9,8 +9,11 @@ import {
 import type { Compress } from '../../codec/compress.ts'
 import { shred } from '../../column/shred.ts'
 import type { Vector } from '../../column/vector.ts'
+import type { HeapValues } from '../../encoding/encoder.ts'
+import type { WriteHeap } from '../../kernels/write.ts'
 import { writeKernels } from '../../kernels/write.ts'
 import { extensionOf } from '../../schema/extensions.ts'
+import type { LeafType } from '../../schema/types.ts'
 import { buildBloomFilter } from './bloom-filter.ts'
 import { type Choice, chooseEncoding } from './choose-encoding.ts'
 import { PageWriter } from './page-writer.ts'
@@ -37,14 +40,61 @@ function encodingStatsOf({ pageVersion }: ChunkSettings, choice: Choice, count: 
   return choice.dictionary ? [{ pageType: 'DICTIONARY_PAGE', encoding: 'PLAIN', count: 1 }, data] : [data]
 }
 
+/** What the extension of `type`, if it is one's, says of a chunk with these byte arrays. */
+function extensionMetadata(
+  { u8, i32 }: WriteHeap,
+  type: LeafType,
+  { pointer, count }: HeapValues,
+): Partial<ColumnMetaData> | undefined {
+  const first = pointer / 4
+  return extensionOf(type)?.chunkMetadata?.(type, { bytes: u8, spans: i32.subarray(first, first + 2 * count) })
+}
+
+/** A chunk whose pages are all in `writer`, with its metadata and page index. */
+function finishChunk(
+  settings: ChunkSettings,
+  choice: Choice,
+  writer: PageWriter,
+  pages: PageStatistics[],
+): EncodedChunk {
+  const { column } = settings
+  const { stream, locations } = writer
+  const summary = settings.statistics ? summarize(column.type, pages) : undefined
+  const encodingStats = encodingStatsOf(settings, choice, pages.length)
+  const chunk: EncodedChunk = {
+    parts: stream.finish(),
+    metaData: {
+      type: column.physicalType,
+      encodings: [...new Set<Encoding>(['RLE', ...encodingStats.map(stats => stats.encoding)])],
+      pathInSchema: column.path,
+      codec: settings.codec,
+      numValues: pages.reduce((sum, page) => sum + page.valueCount + page.nullCount, 0),
+      totalUncompressedSize: stream.uncompressedLength,
+      totalCompressedSize: stream.length,
+      dataPageOffset: locations[0].offset,
+      dictionaryPageOffset: choice.dictionary && 0,
+      statistics: summary?.statistics,
+      encodingStats,
+      sizeStatistics: summary && sizeStatisticsOf(column, pages),
+    },
+  }
+  if (settings.pageIndex) {
+    const byteCounts = summary && column.physicalType === 'BYTE_ARRAY' ? pages.map(page => page.byteCount) : undefined
+    chunk.offsetIndex = { pageLocations: locations, unencodedByteArrayDataBytes: byteCounts }
+    chunk.columnIndex = summary?.columnIndex && serialize(ColumnIndex, summary.columnIndex)
+  }
+  return chunk
+}
+
 /** Encodes one leaf column of one row group, from valid `vectors` of its top-level field that hold at least one row. */
 export function encodeChunk(settings: ChunkSettings, vectors: readonly Vector[], compress: Compress): EncodedChunk {
-  const { column, bloomFilterRate, pageIndex } = settings
+  const { column, bloomFilterRate } = settings
   return writeKernels.run(arena => {
     const shredded = shred(arena, column, settings.route, vectors)
     const writer = new PageWriter(arena, settings, compress)
     const choice = chooseEncoding(arena, settings, shredded.values, writer)
     if (choice.dictionary) writer.addDictionary(choice.dictionary)
+
     const measure = pageMeasurer(arena, settings, choice.dictionary)
     const pages: PageStatistics[] = []
     for (const page of paginate(arena.heap, settings, shredded, choice.values)) {
@@ -52,41 +102,11 @@ export function encodeChunk(settings: ChunkSettings, vectors: readonly Vector[],
       writer.addData(choice.encoding, page)
     }
 
-    const summary = settings.statistics ? summarize(column.type, pages) : undefined
-    const encodingStats = encodingStatsOf(settings, choice, pages.length)
-    const chunk: EncodedChunk = {
-      parts: writer.stream.finish(),
-      metaData: {
-        type: column.physicalType,
-        encodings: [...new Set<Encoding>(['RLE', ...encodingStats.map(stats => stats.encoding)])],
-        pathInSchema: column.path,
-        codec: settings.codec,
-        numValues: shredded.levelCount,
-        totalUncompressedSize: writer.stream.uncompressedLength,
-        totalCompressedSize: writer.stream.length,
-        dataPageOffset: writer.locations[0].offset,
-        dictionaryPageOffset: choice.dictionary && 0,
-        statistics: summary?.statistics,
-        encodingStats,
-        sizeStatistics: summary && sizeStatisticsOf(column, pages),
-      },
-    }
-    const describe = summary && extensionOf(column.type)?.chunkMetadata
-    if (describe) {
-      const { pointer, count } = choice.dictionary ?? choice.values
-      const { u8: bytes, i32 } = arena.heap
-      Object.assign(
-        chunk.metaData,
-        describe(column.type, { bytes, spans: i32.subarray(pointer / 4, pointer / 4 + 2 * count) }),
-      )
-    }
-    if (pageIndex) {
-      const byteCounts = summary && column.physicalType === 'BYTE_ARRAY' ? pages.map(page => page.byteCount) : undefined
-      chunk.offsetIndex = { pageLocations: writer.locations, unencodedByteArrayDataBytes: byteCounts }
-      chunk.columnIndex = summary?.columnIndex && serialize(ColumnIndex, summary.columnIndex)
-    }
+    const chunk = finishChunk(settings, choice, writer, pages)
+    const values = choice.dictionary ?? choice.values
+    if (settings.statistics) Object.assign(chunk.metaData, extensionMetadata(arena.heap, column.type, values))
     if (bloomFilterRate !== undefined) {
-      const stored = toStored(arena.heap, column.type, choice.dictionary ?? choice.values, arena.region())
+      const stored = toStored(arena.heap, column.type, values, arena.region())
       chunk.bloomFilter = buildBloomFilter(arena, stored, bloomFilterRate)
     }
     return chunk

@@ -155,14 +155,8 @@ export function summarize(
   const nullCount = total(pages, 'nullCount')
   const comparable = pages.filter(page => page.valueCount > page.nanCount)
   if (!hasBounds(type) || comparable.some(page => !page.min || !page.max)) return { statistics: { nullCount } }
-  const mins = new BoundSeries(
-    type,
-    comparable.map(page => page.min as Bound),
-  )
-  const maxes = new BoundSeries(
-    type,
-    comparable.map(page => page.max as Bound),
-  )
+  const boundsAt = (end: 'min' | 'max'): Bound[] => comparable.map(page => page[end] as Bound)
+  const [mins, maxes] = [new BoundSeries(type, boundsAt('min')), new BoundSeries(type, boundsAt('max'))]
   const [min, max] = [mins.extreme(-1), maxes.extreme(1)]
   const statistics = {
     nullCount,
