@@ -45,8 +45,9 @@ function objectJson(value: object, indent: string, margin: string, depth: number
   const isList = Array.isArray(value) || isTypedArray(value)
   let body = ''
   if (isList) {
-    for (let i = 0; i < value.length; i++)
+    for (let i = 0; i < value.length; i++) {
       body += (i ? ',' : '') + inner + (valueJson(value[i], indent, inner, depth) ?? 'null')
+    }
   } else if (value instanceof Map) {
     for (const [key, item] of value) {
       body += (body && ',') + inner + keyJson(key, depth) + colon + (valueJson(item, indent, inner, depth) ?? 'null')

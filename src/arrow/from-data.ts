@@ -80,8 +80,9 @@ function intervalBytes(data: arrow.Data, slots: Slots): Uint8Array {
   const words = new Uint32Array(3 * data.length)
   for (let slot = 0; slot < data.length; slot++) {
     const parts = isValid(slots, slot) ? intervalAt(data as arrow.Data<arrow.Interval>, slot) : []
-    if (parts.some(part => part >>> 0 !== part))
+    if (parts.some(part => part >>> 0 !== part)) {
       throw usage('a Parquet interval is whole milliseconds, and never negative')
+    }
     words.set(parts, 3 * slot)
   }
   return new Uint8Array(words.buffer)
@@ -125,8 +126,9 @@ function primitiveValues(data: arrow.Data, slots: Slots, type: LeafType): ValueA
 function leafVector(data: arrow.Data, slots: Slots, type: LeafType): Vector {
   if (type.kind === 'boolean') return { kind: 'boolean', type, ...slots, values: bitsOf(data.values, data) }
   if (widthOf(type) > 0) return { kind: 'primitive', type, ...slots, values: primitiveValues(data, slots, type) }
-  if (Is.isUtf8View(data.type) || Is.isBinaryView(data.type))
+  if (Is.isUtf8View(data.type) || Is.isBinaryView(data.type)) {
     return { kind: 'binary', type, ...slots, ...viewedBytes(data, slots) }
+  }
   const [offsets, base] = offsetsOf(data)
   return { kind: 'binary', type, ...slots, offsets, data: data.values.subarray(base, base + offsets[data.length]) }
 }
@@ -148,18 +150,20 @@ function fromDictionary(data: arrow.Data, slots: Slots, type: DataType): Vector 
   const entries = entriesOf(data.dictionary as arrow.Vector, type)
   const indices = Int32Array.from({ length }, (_, slot) => {
     const index = isValid(slots, slot) ? Number(values[slot]) : 0
-    if (isValid(slots, slot) && !(index >= 0 && index < entries.length))
+    if (isValid(slots, slot) && !(index >= 0 && index < entries.length)) {
       throw usage(`the dictionary has no entry ${index}`)
+    }
     return index
   })
   const validity = entries.validity
     ? bitsWhere(length, slot => isValid(slots, slot) && isValid(entries, indices[slot]))
     : slots.validity
-  if (entries.length === 0)
+  if (entries.length === 0) {
     return toVector(
       arrow.vectorFromArray(new Array(length).fill(null), (data.type as arrow.Dictionary).dictionary).data[0],
       type,
     )
+  }
   if (entries.kind !== 'binary') return { ...takeVector(entries, indices), validity }
   return {
     kind: 'dictionary',

@@ -83,8 +83,9 @@ function fixedSizeElements(vector: ListVector, size: number): Vector {
   const indices = new Int32Array(vector.validity ? length * size : 0)
   for (let slot = 0; slot < length; slot++) {
     if (!isValid(vector, slot)) continue
-    if (offsets[slot + 1] - offsets[slot] !== size)
+    if (offsets[slot + 1] - offsets[slot] !== size) {
       throw corrupt(`ARROW:schema says that each list has ${size} elements`)
+    }
     if (vector.validity) for (let i = 0; i < size; i++) indices[slot * size + i] = offsets[slot] + i
   }
   return vector.validity && child.length > 0 ? takeVector(child, indices) : child

@@ -34,8 +34,9 @@ function exact(codec: string, decode: Decoder): Decompress {
 }
 
 const copy: Decompress = (heap, input, inputLength, output, outputLength) => {
-  if (inputLength !== outputLength)
+  if (inputLength !== outputLength) {
     throw corrupt(`uncompressed data has ${inputLength} bytes, not the stated ${outputLength}`)
+  }
   heap.u8.copyWithin(output, input, input + inputLength)
 }
 

@@ -68,8 +68,9 @@ function concatDictionaries(
     if (vector.kind === 'dictionary') uses.set(vector.dictionary, (uses.get(vector.dictionary) ?? 0) + vector.length)
   }
   const parts = vectors.map(vector => {
-    if (vector.kind === 'binary')
+    if (vector.kind === 'binary') {
       return { indices: allIndices(vector.length), dictionary: { ...vector, validity: null } }
+    }
     // A few rows of a chunk would otherwise bring its whole dictionary along.
     return vector.dictionary.length > 2 * (uses.get(vector.dictionary) ?? 0) ? trimmed(vector) : vector
   })

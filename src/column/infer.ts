@@ -100,7 +100,9 @@ class Evidence {
         this.#child('key', row).add(key, row)
         this.#child('value', row).add(item, row)
       }
-    } else if (kind === 'instant' || kind === 'local') this.#addTimestamp(value as Date | Timestamp)
+    } else if (kind === 'instant' || kind === 'local') {
+      this.#addTimestamp(value as Date | Timestamp)
+    }
   }
 
   #addTimestamp(value: Date | Timestamp): void {

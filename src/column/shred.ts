@@ -54,9 +54,11 @@ function descend(vector: Vector, route: readonly Step[]): Part[] {
   const parts: Part[] = [{ vector, start: 0, end: vector.length }]
   for (let depth = 1; depth < route.length; depth++) {
     const { vector: parent, start, end } = parts[depth - 1]
-    if (parent.kind === 'list')
+    if (parent.kind === 'list') {
       parts.push({ vector: parent.child, start: parent.offsets[start], end: parent.offsets[end] })
-    else if (parent.kind === 'struct') parts.push({ vector: parent.children[route[depth].position], start, end })
+    } else if (parent.kind === 'struct') {
+      parts.push({ vector: parent.children[route[depth].position], start, end })
+    }
   }
   return parts
 }

@@ -17,17 +17,23 @@ function takeBits(bitmap: Uint8Array, indices: Int32Array): Uint8Array {
 }
 
 function takeBytes(to: Uint8Array, from: Uint8Array, indices: Int32Array, step: number): void {
-  if (step === 1) for (let i = 0; i < indices.length; i++) to[i] = from[indices[i]]
-  else
-    for (let i = 0; i < indices.length; i++)
+  if (step === 1) {
+    for (let i = 0; i < indices.length; i++) to[i] = from[indices[i]]
+  } else {
+    for (let i = 0; i < indices.length; i++) {
       for (let j = 0; j < step; j++) to[i * step + j] = from[indices[i] * step + j]
+    }
+  }
 }
 
 function takeWords(to: Int32Array, from: Int32Array, indices: Int32Array, step: number): void {
-  if (step === 1) for (let i = 0; i < indices.length; i++) to[i] = from[indices[i]]
-  else
-    for (let i = 0; i < indices.length; i++)
+  if (step === 1) {
+    for (let i = 0; i < indices.length; i++) to[i] = from[indices[i]]
+  } else {
+    for (let i = 0; i < indices.length; i++) {
       for (let j = 0; j < step; j++) to[i * step + j] = from[indices[i] * step + j]
+    }
+  }
 }
 
 function takeLongs(to: BigInt64Array, from: BigInt64Array, indices: Int32Array): void {
@@ -46,8 +52,11 @@ function takeFixed<A extends ValueArray>(values: A, width: number, indices: Int3
     takeLongs(new BigInt64Array(taken), new BigInt64Array(buffer, byteOffset, values.length), indices)
   } else if (width % 4 === 0 && byteOffset % 4 === 0) {
     takeWords(new Int32Array(taken), new Int32Array(buffer, byteOffset, byteLength / 4), indices, width / 4)
-  } else if (values instanceof Uint16Array) takeShorts(new Uint16Array(taken), values, indices)
-  else takeBytes(new Uint8Array(taken), bytesOf(values), indices, width)
+  } else if (values instanceof Uint16Array) {
+    takeShorts(new Uint16Array(taken), values, indices)
+  } else {
+    takeBytes(new Uint8Array(taken), bytesOf(values), indices, width)
+  }
   const Values = (values instanceof Uint8Array ? Uint8Array : values.constructor) as ValueArrayType
   return new Values(taken, 0, taken.byteLength / BYTES_PER_ELEMENT) as A
 }
@@ -109,8 +118,9 @@ export function takeVector(vector: Vector, indices: Int32Array): Vector {
       return { ...vector, ...slots, children: vector.children.map(child => takeVector(child, indices)) }
     default: {
       const [offsets, starts] = takeRanges(vector.offsets, indices, slots.validity)
-      if (vector.kind === 'binary')
+      if (vector.kind === 'binary') {
         return { ...vector, ...slots, offsets, data: takeData(vector.data, offsets, starts) }
+      }
       return { ...vector, ...slots, offsets, child: takeVector(vector.child, childIndices(offsets, starts)) }
     }
   }

@@ -69,8 +69,9 @@ const LONGEST_ROW = 2 ** 27
 
 function checkTextOptions(options: TextOptions): void {
   const { schema, types, encoding, onProgress, signal } = options
-  if (schema !== undefined && !(schema instanceof Schema))
+  if (schema !== undefined && !(schema instanceof Schema)) {
     throw usage(`schema must come from schema(), not be ${show(schema)}`)
+  }
   if (schema && types) throw usage('give schema, for every column, or types, for some, but not both')
   checkFunction('onProgress', onProgress)
   checkSignal('signal', signal)

@@ -127,8 +127,9 @@ async function infer(inputs: Inputs, declared: Map<string, Field>): Promise<Read
     }
   }
   const fields = shape.settle().map(field => declared.get(field.name) ?? field)
-  if (fields.length === 0)
+  if (fields.length === 0) {
     throw corrupt('the input has no keys, so it has no columns; give the schema option to accept that')
+  }
   return readingOf(inputs, new Schema(fields), inputs.isSampled ? shape : undefined)
 }
 

@@ -62,11 +62,13 @@ export class Shape {
   /** Takes a value into account or, once the fields are settled, refuses one that would change them. */
   add(value: unknown): void {
     if (value === null || this.#isOpaque) return
-    if (typeof value === 'string') this.#note(STRING, this.#spellings & TEXT || temporalSpelling(value), value)
-    else if (typeof value === 'number' || value instanceof NumberText)
+    if (typeof value === 'string') {
+      this.#note(STRING, this.#spellings & TEXT || temporalSpelling(value), value)
+    } else if (typeof value === 'number' || value instanceof NumberText) {
       this.#note(NUMBER, spellingOfNumber(value), value)
-    else if (typeof value === 'boolean') this.#note(BOOLEAN, 0, value)
-    else if (Array.isArray(value)) {
+    } else if (typeof value === 'boolean') {
+      this.#note(BOOLEAN, 0, value)
+    } else if (Array.isArray(value)) {
       this.#note(ARRAY, 0, value)
       for (let i = 0; i < value.length && !this.#isOpaque; i++) this.#child('element').add(value[i])
     } else {

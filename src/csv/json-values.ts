@@ -100,8 +100,9 @@ export const jsonConversions: Conversions = ({ type }) => {
   if (type.kind === 'variant') return value => withNumbers(value, variantNumber)
   if (geospatialOf(type)) return value => withNumbers(value, Number)
   if (type.kind === 'json') return value => (value === null ? null : jsonTextOf(value))
-  if (type.kind === 'string')
+  if (type.kind === 'string') {
     return value => (typeof value === 'number' || value instanceof NumberText ? jsonTextOf(value) : value)
+  }
   if (type.kind === 'decimal') return ofNumberText(text => text)
   if (isFloat(type)) return ofNumberText(doubleOf)
   return isInteger(type) ? ofNumberText(wholeNumberOf) : undefined

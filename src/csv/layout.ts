@@ -128,8 +128,9 @@ function checkFirst(records: HeadRecord[], line: number, { header, schema }: Csv
 /** The layout of a file that begins with `head`; undefined if it takes more text to tell. */
 export function findLayout(head: string, isEnd: boolean, options: CsvOptions): Layout | undefined {
   const { header, skipLines, quote = '"', comment } = options
-  if (head.slice(0, 100).includes('\0'))
+  if (head.slice(0, 100).includes('\0')) {
     throw corrupt('line 1 has NUL characters; if the file is text, set the encoding option, such as to "utf-16le"')
+  }
   const newline = newlineOf(head)
   // Excel writes and obeys a first line that names the delimiter.
   const declared = /^sep=([^\r\n"])\r?(?:\n|\r)/i.exec(head)?.[1]

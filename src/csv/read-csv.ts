@@ -31,8 +31,9 @@ function checkColumns(layout: Layout, fields: readonly Field[]): void {
   const known = fields.map(field => field.name)
   const [inSchema, inFile] = [new Set(known), new Set(layout.names)]
   const extra = layout.names.find((name, i) => !inSchema.has(name) && !layout.isUnnamed[i])
-  if (extra !== undefined)
+  if (extra !== undefined) {
     throw usage(`the schema has no field for the file's column ${quote(extra)}${suggest(extra, known)}`)
+  }
   const missing = fields.find(field => !inFile.has(field.name) && !field.nullable && field.default === undefined)
   if (missing) throw noColumn(missing.name, layout)
 }
@@ -65,12 +66,13 @@ function batchOf(
   })
   for (const [column, cells] of unread) {
     const row = cells.findIndex(hasText)
-    if (row >= 0)
+    if (row >= 0) {
       throw new ParquetError(
         'usage',
         `${show(cells[row])} is in a column that has no name in the header, and no field in the schema`,
         { column, row },
       )
+    }
   }
   return { kind: 'batch', rowCount, names: fields.map(field => field.name), columns: vectors }
 }

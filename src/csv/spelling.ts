@@ -123,8 +123,9 @@ export function typeOfSpellings(seen: number): LeafType {
   const only = (spellings: number): boolean => seen !== 0 && (seen & ~spellings) === 0
   if (only(BOOLEAN)) return { kind: 'boolean' }
   if (only(INTEGER | LONG)) return { kind: 'int64' }
-  if (seen & FRACTION && only(INTEGER | FRACTION | BARE_EXPONENT | NOT_FINITE | MAYBE_THOUSANDS))
+  if (seen & FRACTION && only(INTEGER | FRACTION | BARE_EXPONENT | NOT_FINITE | MAYBE_THOUSANDS)) {
     return { kind: 'double' }
+  }
   if (seen === (INTEGER | NOT_FINITE)) return { kind: 'double' }
   if (only(DATE | FAR_YEAR)) return { kind: 'date' }
   const isTimestamp = only(TEMPORAL & ~ZONED) || only(TEMPORAL & ~(DATE | LOCAL))

@@ -12,8 +12,9 @@ const fits = (integers: readonly bigint[], bits: number): boolean =>
   integers.every(integer => BigInt.asIntN(bits, integer) === integer)
 
 function integerType(texts: readonly string[]): DataType | undefined {
-  if (!texts.every(text => /^(0|-?[1-9]\d*)$/.test(text) && text.replace('-', '').length <= MOST_DIGITS))
+  if (!texts.every(text => /^(0|-?[1-9]\d*)$/.test(text) && text.replace('-', '').length <= MOST_DIGITS)) {
     return undefined
+  }
   const integers = texts.map(BigInt)
   if (fits(integers, 64)) return { kind: fits(integers, 32) ? 'int32' : 'int64' }
   return t.decimal(MOST_DIGITS, 0).field.type

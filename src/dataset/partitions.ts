@@ -28,8 +28,9 @@ function keyConstant(field: Field, given: unknown): Constant {
   const { type } = field
   const value = typeof given === 'string' && isLeaf(type) ? parsePartitionValue(type, given) : given
   if (value === undefined) throw usage(`the partition value ${show(given)} is not a valid ${typeName(type)}`)
-  if (value === null && !field.nullable)
+  if (value === null && !field.nullable) {
     throw usage('the schema requires a value, but the partition is null; use .nullable()')
+  }
   return constantOf(field, value, 'the partition value')
 }
 
@@ -61,8 +62,9 @@ export class Partitioning {
     for (const key of partitionBy) {
       const column = typeof key === 'string' ? key : key.column
       const field = fields[names.indexOf(column)]
-      if (!field && isMerged)
+      if (!field && isMerged) {
         throw usage(`partitionBy names ${quote(column)}, which is no column${suggest(column, names)}`)
+      }
       if (!field || typeof key === 'string' || field.type.kind === 'null') continue
       checkTransform(key, field.type)
       this.#transforms.push(key)

@@ -63,12 +63,14 @@ function checkGeometries(vector: Vector, type: GeospatialType, rowOf: (slot: num
 
 function checkInside(vector: Vector, rowOf: (slot: number) => number): void {
   const type = geospatialOf(vector.type)
-  if (type) checkGeometries(vector, type, rowOf)
-  else if (vector.kind === 'list')
+  if (type) {
+    checkGeometries(vector, type, rowOf)
+  } else if (vector.kind === 'list') {
     checkInside(vector.child, slot => rowOf(vector.offsets.findIndex(offset => offset > slot) - 1))
-  else if (vector.kind === 'struct') {
-    for (const child of vector.children)
+  } else if (vector.kind === 'struct') {
+    for (const child of vector.children) {
       checkInside({ ...child, validity: intersectBits(vector.validity, child.validity) }, rowOf)
+    }
   }
 }
 

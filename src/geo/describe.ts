@@ -30,8 +30,9 @@ function typesInChunks(footer: Footer, { index }: Column): string[] | undefined 
   for (const [rowGroup, { numRows }] of footer.rowGroups.entries()) {
     const metaData = numRows > 0 ? footer.chunk(rowGroup, index).metaData : undefined
     const listed = metaData?.geospatialStatistics?.geospatialTypes ?? []
-    if (numRows > 0 && listed.length === 0 && (metaData?.statistics?.nullCount ?? -1) !== metaData?.numValues)
+    if (numRows > 0 && listed.length === 0 && (metaData?.statistics?.nullCount ?? -1) !== metaData?.numValues) {
       return undefined
+    }
     for (const code of listed) codes.add(code)
   }
   const names = [...codes].sort((a, b) => a - b).flatMap(code => typeNameOf(code) ?? [])
@@ -50,8 +51,9 @@ function typeOf({ encoding, edges, crs }: GeoColumn, version: unknown): Geospati
   const type: GeospatialType = EDGE_ALGORITHMS.includes(edges)
     ? { kind: 'geography', algorithm: edges as GeospatialType['algorithm'] }
     : { kind: 'geometry' }
-  if (crs !== undefined)
+  if (crs !== undefined) {
     type.crs = isPlainObject(crs) ? JSON.stringify(crs) : typeof crs === 'string' ? crs : UNKNOWN_CRS
+  }
   if (encoding !== 'WKB') type.encoding = encoding as GeospatialType['encoding']
   type.geoparquet = encoding === 'WKB' && /^(0|1\.0)\b/.test(String(version)) ? '1.0' : '1.1'
   return type
@@ -65,8 +67,9 @@ function describeColumn(node: SchemaNode, column: GeoColumn, geo: GeoMetadata, f
   if (covering) type.covering = covering.name
   if (covering && type.geoparquet) type.geoparquet = '1.1'
   if (geo.primary_column === field.name) type.primary = true
-  if (Array.isArray(types) && types.length > 0 && types.every(name => typeof name === 'string'))
+  if (Array.isArray(types) && types.length > 0 && types.every(name => typeof name === 'string')) {
     type.geometryTypes ??= types
+  }
   if (orientation === 'counterclockwise') type.orientation = orientation
   if (typeof epoch === 'number') type.epoch = epoch
   if (isBoxArray(bbox)) {

@@ -36,8 +36,9 @@ export function primaryGeometry({ fields }: Pick<Schema, 'fields'>): Field | und
 
 function checkNamed(name: string | undefined, fields: readonly Field[], what: string): void {
   const names = fields.map(field => field.name)
-  if (name !== undefined && !names.includes(name))
+  if (name !== undefined && !names.includes(name)) {
     throw usage(`there is no ${what} ${quote(String(name))}${suggest(String(name), names)}`)
+  }
 }
 
 async function* featureArrays(source: BatchSource, options: FeatureOptions): AsyncGenerator<Feature[]> {

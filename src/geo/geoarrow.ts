@@ -41,8 +41,9 @@ export interface Layout {
 /** A null inside a geometry is not allowed, and would otherwise be read as a position. */
 function checkNoNulls(vector: Vector, parent: Vector | undefined): void {
   for (let slot = 0; vector.validity && slot < vector.length; slot++) {
-    if (!isValid(vector, slot) && (!parent || isValid(parent, slot)))
+    if (!isValid(vector, slot) && (!parent || isValid(parent, slot))) {
       throw corrupt('a GeoArrow geometry has a null in it')
+    }
   }
 }
 
@@ -90,8 +91,9 @@ export function toGeoArrow(type: DataType, value: Uint8Array | Geometry): unknow
   const kind = kindOfEncoding(encoding)
   // By way of WKB, GeoJSON is checked and its positions get one length.
   const geometry = wkbToGeoJson(value instanceof Uint8Array ? value : writeGeometry(value, true, DEFAULT_LIMITS))
-  if (geometry.type !== KIND_NAMES[kind - 1])
+  if (geometry.type !== KIND_NAMES[kind - 1]) {
     throw usage(`cannot write a ${geometry.type} in a ${show(encoding)} column`)
+  }
   const axes = geometry.dimensions === 'XYM' ? ['x', 'y', 'm'] : AXES
   const empty = (axesOf(type, kind) ?? []).map(axis => [axis, Number.NaN])
   const convert = (items: unknown[], levels: number): unknown =>

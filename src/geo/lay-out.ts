@@ -45,8 +45,9 @@ export function layOut(
     const { covering, geoparquet, ...rest } = found
     const type: GeospatialType = rest
     const version = form ?? geoparquet ?? 'native'
-    if (type.encoding && version === '1.0')
+    if (type.encoding && version === '1.0') {
       throw usage(`GeoParquet 1.0 cannot hold the GeoArrow column ${quote(field.name)}`)
+    }
     if (type.encoding || version !== 'native') type.geoparquet = version === 'native' ? '1.1' : version
     // A scan may have left the covering out, or some of its sides.
     const kept = stored.findIndex(each => each.name === covering && isCovering(each) && !coverings.has(covering))

@@ -113,7 +113,8 @@ export function geoProblems(text: unknown, fields: readonly Field[]): string[] {
       : ['has no description']
     return found.map(problem => `the column ${quote(name)} ${problem}`)
   })
-  if (typeof primary !== 'string' || !Object.hasOwn(columns, primary))
+  if (typeof primary !== 'string' || !Object.hasOwn(columns, primary)) {
     problems.unshift('primary_column names none of the columns')
+  }
   return typeof version === 'string' ? problems : ['the version is missing', ...problems]
 }

@@ -71,8 +71,9 @@ async function* runsOf(input: Input, phase: Progress['phase']): AsyncGenerator<R
     const run: Run = { features: [], crsNames: [] }
     for (const piece of splitter.push(chunk)) parsePiece(piece, phase === 'infer', run)
     // A stream's sample may end inside a collection, whose CRS is wanted by then.
-    if (splitter.head && splitter.head !== seen)
+    if (splitter.head && splitter.head !== seen) {
       parsePiece({ text: `${splitter.head}],"type":"FeatureCollection"}`, line: 1 }, false, run)
+    }
     seen = splitter.head
     input.checkRowLength(splitter.length, splitter.line)
     yield run
@@ -87,8 +88,9 @@ interface Names {
 }
 
 function rowOf({ id, properties, geometry }: Parsed, names: Names): object {
-  if (names.id !== undefined && id !== undefined && !Object.hasOwn(properties, names.id))
+  if (names.id !== undefined && id !== undefined && !Object.hasOwn(properties, names.id)) {
     setProperty(properties, names.id, id)
+  }
   if (Object.hasOwn(properties, names.geometry)) {
     throw new ParquetError('usage', `a property has the geometry column's name, ${quote(names.geometry)}`)
   }
@@ -150,8 +152,9 @@ async function infer(inputs: Inputs, declared: Map<string, Field>): Promise<Read
     }
     crs ??= DEFAULT_CRS
     shared ??= crs
-    if (crs !== shared)
+    if (crs !== shared) {
       throw usage(`the GeoJSON is in the CRS ${quote(crs)}, but that before it is in ${quote(shared)}`)
+    }
   }
   const fields = properties.settle().map(field => declared.get(field.name) ?? field)
   const id = ids.settle().map(field => ({ ...field, name: freeName(['id', 'feature_id'], fields) }))

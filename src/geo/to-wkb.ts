@@ -32,8 +32,9 @@ function dimensionsOf(geometry: Geometry, depthLeft: number): number {
   checkChoice("a geometry's dimensions", geometry.dimensions, DIMENSIONS)
   let found = DIMENSIONS.indexOf(geometry.dimensions ?? 'XY')
   if (kind === Kind.GeometryCollection) {
-    for (const part of arrayOf(geometry.geometries, 'geometries'))
+    for (const part of arrayOf(geometry.geometries, 'geometries')) {
       found |= dimensionsOf(part as Geometry, depthLeft - 1)
+    }
     return found
   }
   let longest = 0
@@ -69,10 +70,11 @@ class WkbWriter {
   /** `mIndex` is where the geometry's positions have M. */
   #simple(kind: number, coordinates: unknown[], mIndex: number): void {
     this.#header(kind)
-    if (kind === Kind.Point) this.#position(coordinates.length > 0 ? coordinates : [Number.NaN, Number.NaN], mIndex)
-    else if (kind > MULTI)
+    if (kind === Kind.Point) {
+      this.#position(coordinates.length > 0 ? coordinates : [Number.NaN, Number.NaN], mIndex)
+    } else if (kind > MULTI) {
       for (const part of this.#counted(coordinates)) this.#simple(kind - MULTI, part as unknown[], mIndex)
-    else {
+    } else {
       for (const path of kind === Kind.Polygon ? this.#counted(coordinates) : [coordinates]) {
         for (const position of this.#counted(path as unknown[][])) this.#position(position, mIndex)
       }

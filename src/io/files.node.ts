@@ -41,10 +41,11 @@ export function absolutePath(location: string): string {
   if (location === '') throw usage('the path is empty')
   if (/^file:\//i.test(location)) return fileURLToPath(location)
   const scheme = /^[a-z][a-z\d+.-]+:(?=\/\/)/i.exec(location)
-  if (scheme)
+  if (scheme) {
     throw usage(
       `${scheme[0]} URLs are not supported here; files are read from paths and http(s) URLs, and written to paths`,
     )
+  }
   return pathFrom(process.cwd(), location)
 }
 

@@ -54,8 +54,9 @@ async function withLeafValues<Result>(
   values: ColumnData,
   job: (arena: WriteArena, column: Column, forms: Forms) => Result,
 ): Promise<Result> {
-  if (typeof type?.kind !== 'string' || !isLeaf(type))
+  if (typeof type?.kind !== 'string' || !isLeaf(type)) {
     throw usage(`type must be that of a leaf column, not ${show(type)}`)
+  }
   const [result] = await forEachLeaf({ name: 'values', type, nullable: true }, values, (arena, column, shredded) =>
     job(arena, column, new Forms(arena, column.type, shredded.values)),
   )

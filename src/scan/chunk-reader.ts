@@ -129,8 +129,9 @@ export class ChunkReader implements Chunk {
   bytesOf(rows: readonly Range[]): Range[] {
     const { pages, range } = this
     if (rows.length === 0) return []
-    if (!pages)
+    if (!pages) {
       return [{ start: range.start, end: Math.min(this.#guess(rows[rows.length - 1].end) + MARGIN, range.end) }]
+    }
     const ranges: Range[] = []
     if (!this.isPastDictionary(rows[0].start)) append(ranges, { start: range.start, end: pages[0].offset })
     for (const { start, end } of rows) {

@@ -38,8 +38,9 @@ function countRows(footer: Footer, { columns }: SchemaTree): number[] {
   const firstRows = [0]
   for (const [index, { numRows, columnCount }] of footer.rowGroups.entries()) {
     firstRows.push(firstRows[index] + numRows)
-    if (numRows < 0 || !Number.isSafeInteger(firstRows[index + 1]))
+    if (numRows < 0 || !Number.isSafeInteger(firstRows[index + 1])) {
       throw corrupt(`row group ${index} claims ${numRows} rows`)
+    }
     if (columnCount !== columns.length && (numRows > 0 || columnCount > 0)) {
       throw corrupt(`row group ${index} has ${columnCount} column chunks, but the schema has ${columns.length} columns`)
     }

@@ -30,8 +30,9 @@ export function firstDifference(found: readonly Field[], expected: readonly Fiel
   for (let i = 0; i < Math.max(found.length, expected.length); i++) {
     const [a, b] = [found[i], expected[i]]
     if (!a || !b || a.name !== b.name || a.nullable !== b.nullable || !haveSameParameters(a.type, b.type)) {
-      if (describe(a) === describe(b))
+      if (describe(a) === describe(b)) {
         return `${quote(a.name)}: ${JSON.stringify(a.type)} for ${JSON.stringify(b.type)}`
+      }
       return `${describe(a)} for ${describe(b)}`
     }
     const inside = firstDifference(childFields(a.type), childFields(b.type))

@@ -19,8 +19,9 @@ function typeFromJson(type: DataType, depth: number): DataType {
   checkGeospatialNotes(type)
   if (type.kind === 'list') return { ...type, element: part(type.element, 'element') }
   if (type.kind === 'map') return { ...type, key: part(type.key, 'key'), value: part(type.value, 'value') }
-  if (type.kind === 'struct' || type.kind === 'variant')
+  if (type.kind === 'struct' || type.kind === 'variant') {
     return { ...type, fields: fieldsFromJson(type.fields, depth + 1) }
+  }
   checkLeafType(type)
   return { ...type }
 }
@@ -28,8 +29,9 @@ function typeFromJson(type: DataType, depth: number): DataType {
 function fieldFromJson(json: Field, depth: number): Field {
   if (typeof json?.name !== 'string') throw usage(`a field must be an object with a name, not ${show(json)}`)
   const { name, type, nullable, renamedFrom = [] } = json
-  if (!isRecord(type) || typeof nullable !== 'boolean')
+  if (!isRecord(type) || typeof nullable !== 'boolean') {
     throw usage(`the field ${quote(name)} needs a type and nullable`)
+  }
   if (!Array.isArray(renamedFrom) || renamedFrom.some(old => typeof old !== 'string')) {
     throw usage(`renamedFrom of ${quote(name)} must be an array of names`)
   }

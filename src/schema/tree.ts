@@ -54,8 +54,9 @@ function nest(elements: readonly SchemaElement[], limits: Limits): Group {
     if (!element) throw corrupt('the schema ends before all its fields are listed')
     const path = parentPath ? [...parentPath, element.name] : []
     if (path.length > limits.nestingDepth) throw pastLimit(limits, 'nestingDepth', "the schema's nesting")
-    if (parentPath && element.repetitionType?.[0] === '#')
+    if (parentPath && element.repetitionType?.[0] === '#') {
       throw corrupt(`${quote(element.name)} has an unknown repetition`)
+    }
     const children: Group[] = []
     while (children.length < (element.numChildren ?? 0)) children.push(take(path))
     return { element, path, children }

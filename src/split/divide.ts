@@ -98,8 +98,9 @@ export async function* divide<C extends Cut>(
 
 /** `slice` in parts of `rows` rows. */
 export function* cutRows(slice: Slice, rows: number): Generator<Slice> {
-  for (let { start } = slice; start < slice.end; start += rows)
+  for (let { start } = slice; start < slice.end; start += rows) {
     yield { ...slice, start, end: Math.min(start + rows, slice.end) }
+  }
 }
 
 /** Joins small row groups and cuts large ones evenly, to come near `rows` rows. */
@@ -136,8 +137,9 @@ export async function splitsOf(
   for await (const { piece } of divide(table, query, quota, description, cut)) {
     if (!piece) continue
     const { reference, name } = piece.file.source
-    if (!reference)
+    if (!reference) {
       throw usage(`another process cannot open ${name ? quote(name) : 'these bytes'}; splits need a path or URL`)
+    }
     // Each split is the caller's to change, and has no key that JSON would drop.
     splits.push(JSON.parse(JSON.stringify({ source: reference, ...piece.query })))
   }

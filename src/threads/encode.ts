@@ -35,7 +35,8 @@ async function encodeInThreads(plan: WritePlan, batches: readonly Batch[], threa
 
 /** The encoder for `plan` on `threads` workers; undefined if they cannot start, or lack one of its codecs. */
 export async function threadedEncoder(plan: WritePlan, threads: number): Promise<ThreadedEncoder | undefined> {
-  if (plan.columns.some(({ codec }) => WORKERS_LACK.writing.includes(codec)) || !(await startWorkers(threads)))
+  if (plan.columns.some(({ codec }) => WORKERS_LACK.writing.includes(codec)) || !(await startWorkers(threads))) {
     return undefined
+  }
   return batches => encodeInThreads(plan, batches, threads)
 }

@@ -59,8 +59,9 @@ class PooledWorker implements JobLine {
   #retire(cause?: unknown): void {
     if (pool.includes(this)) pool.splice(pool.indexOf(this), 1)
     this.#port.terminate()
-    for (const job of this.jobs.values())
+    for (const job of this.jobs.values()) {
       job.finish({ error: new ParquetError('io', 'a worker thread died', { cause }) })
+    }
   }
 }
 

@@ -19,8 +19,9 @@ function retype(vector: Vector, type: DataType): void {
   vector.type = type as never
   if (vector.kind === 'dictionary') retype(vector.dictionary, type)
   if (vector.kind === 'list') retype(vector.child, repeatedField(vector.type).type)
-  if (vector.kind === 'struct')
+  if (vector.kind === 'struct') {
     for (const [i, field] of childFields(type).entries()) retype(vector.children[i], field.type)
+  }
 }
 
 /** The batches of `fields`, from shares of them that have the same rows. Those are mostly cut alike, but need not be. */

@@ -152,9 +152,11 @@ export class VariantEncoder {
     const nanoseconds = epochNanosecondsOf(value)
     if (nanoseconds === undefined) throw usage(`cannot write ${show(value)} in a Variant`)
     const utc = value instanceof Date || value.utc
-    if (nanoseconds % 1000n === 0n)
+    if (nanoseconds % 1000n === 0n) {
       this.#int64(utc ? Primitive.TIMESTAMP : Primitive.TIMESTAMP_NTZ, nanoseconds / 1000n, value)
-    else this.#int64(utc ? Primitive.TIMESTAMP_NANOS : Primitive.TIMESTAMP_NTZ_NANOS, nanoseconds, value)
+    } else {
+      this.#int64(utc ? Primitive.TIMESTAMP_NANOS : Primitive.TIMESTAMP_NTZ_NANOS, nanoseconds, value)
+    }
   }
 
   #string(text: string): void {

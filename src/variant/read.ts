@@ -96,8 +96,9 @@ function groupReader(group: Vector, span: Span): Read {
   const [value, typed] = group.kind === 'struct' ? ['value', 'typed_value'].map(name => childNamed(group, name)) : []
   if (!value && !typed) throw invalid('a group has neither value nor typed_value')
   const readTyped = typed && typedReader(typed, span)
-  if (!value)
+  if (!value) {
     return (slot, keys) => (isValid(group, slot) && typed && isValid(typed, slot) ? readTyped?.(slot, keys) : undefined)
+  }
   const [{ offsets, data }, entryOf] = bytesIn(value, 'value')
   const decoder = new ValueDecoder(data, span.converter, span.isVerbatim)
   const shredded = typed?.type.kind === 'struct' ? new Set(typed.type.fields.map(field => field.name)) : undefined

@@ -16,10 +16,12 @@ export class Verbatim {
 /** The type id that a shredded `type` stands for, and the bytes of its value. */
 function encodingOf(type: LeafType): [id: number, size: number] {
   const width = widthOf(type)
-  if (type.kind === 'decimal')
+  if (type.kind === 'decimal') {
     return width > 8 ? [Primitive.DECIMAL16, 16] : [width === 4 ? Primitive.DECIMAL4 : Primitive.DECIMAL8, width]
-  if (type.kind === 'timestamp')
+  }
+  if (type.kind === 'timestamp') {
     return [(type.unit === 'us' ? Primitive.TIMESTAMP : Primitive.TIMESTAMP_NANOS) + Number(!type.utc), 8]
+  }
   if (type.kind === 'time') return [Primitive.TIME_NTZ, 8]
   const size = type.kind === 'int8' ? 1 : type.kind === 'int16' ? 2 : width
   return [Primitive[type.kind.toUpperCase() as keyof typeof Primitive], size]

@@ -106,10 +106,13 @@ export class ChunkVerifier {
     const { column } = this.#leaf
     const parts = await splitPage(page, this.#chunk, { limits })
     const entries = usesDictionary(parts.encoding) ? undefined : new Entries(column, parts, limits)
-    if (page.header.type !== 'DICTIONARY_PAGE')
+    if (page.header.type !== 'DICTIONARY_PAGE') {
       this.#checkDataPage(page, parts, this.#factsOf(parts, entries, report), report)
-    else if (this.#dictionary || this.#pageCount > 0) throw corrupt("a dictionary page is not its chunk's first page")
-    else this.#dictionary = entries
+    } else if (this.#dictionary || this.#pageCount > 0) {
+      throw corrupt("a dictionary page is not its chunk's first page")
+    } else {
+      this.#dictionary = entries
+    }
     const spare = spareBytes(column.type, parts, entries?.stored)
     if (spare > 0) report.add('quirk', `the values of a page are followed by spare bytes`, ` (${spare})`)
     return true
@@ -175,8 +178,9 @@ export class ChunkVerifier {
     const { metaData, rowCount, column } = this.#chunk
     const report = this.#report
     report.compare('type', metaData.type, column.physicalType)
-    if (String(metaData.pathInSchema) !== String(column.path))
+    if (String(metaData.pathInSchema) !== String(column.path)) {
       report.add('quirk', 'path_in_schema names another column')
+    }
     report.compare('num_values', metaData.numValues, this.#facts.levelCount)
     report.compare("the row group's num_rows", rowCount, this.#facts.rowCount)
     report.compare('total_compressed_size', metaData.totalCompressedSize, this.#sizes.compressed, 'quirk')

@@ -32,8 +32,9 @@ export function checkPageLocation(leaf: Leaf, index: OffsetIndex, page: FoundPag
 /** Checks a page's entry. */
 export function checkPageBounds(leaf: Leaf, index: ColumnIndex, { number, facts }: FoundPage, report: Reporter): void {
   const isNullPage = index.nullPages[number]
-  if (isNullPage && facts.nullCount < facts.levelCount)
+  if (isNullPage && facts.nullCount < facts.levelCount) {
     report.add('error', 'a page with values is among the null_pages')
+  }
   if (!isNullPage && leaf.isTrusted) {
     checkBound(leaf, { name: 'min_values', side: 'min', bytes: index.minValues[number] }, facts, report)
     checkBound(leaf, { name: 'max_values', side: 'max', bytes: index.maxValues[number] }, facts, report)

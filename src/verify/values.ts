@@ -35,8 +35,9 @@ function checkGeospatial(
     const isAnywhere = (value: number): boolean =>
       isSpherical && axis === 'x' && (Math.abs(value) === 180 || actual.bbox?.ymin === -90 || actual.bbox?.ymax === 90)
     const stray = [least, greatest].find(value => isOutside(value) && !isAnywhere(value))
-    if (stray !== undefined)
+    if (stray !== undefined) {
       report.add('error', `bbox does not bound ${axis}`, `: ${stray} is outside ${min} to ${max}`)
+    }
   }
 }
 

@@ -75,8 +75,9 @@ async function checkRows(job: Job, stored: StoredFile, rowGroup: number, report:
   const split = { rowGroups: [{ rowGroup, start: 0, end: numRows }], prune: false, ...describeFile(stored) }
   for await (const batch of (await scanOfSplit(stored, split, { signal: job.signal })).batches()) {
     order.add(batch)
-    for (const [i, vector] of batch.columns.entries())
+    for (const [i, vector] of batch.columns.entries()) {
       await checkValues(job, job.file.nodes[i], vector, rowGroup, report)
+    }
   }
   job.checked.rows += numRows
   job.checked.rowGroups++

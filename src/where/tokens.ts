@@ -41,8 +41,9 @@ function readQuoted(clause: string, open: number): [string, number] {
   const mark = clause[open]
   let close = clause.indexOf(mark, open + 1)
   while (close >= 0 && clause[close + 1] === mark) close = clause.indexOf(mark, close + 2)
-  if (close < 0)
+  if (close < 0) {
     throw errorAt(clause, open, `this quote is never closed; inside quotes, write ${mark} as ${mark}${mark}`)
+  }
   return [clause.slice(open + 1, close).replaceAll(mark + mark, mark), close + 1]
 }
 

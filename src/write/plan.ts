@@ -95,8 +95,9 @@ function optionsByColumn(paths: ColumnPaths, options: WriteOptions): ColumnOptio
 
 function checkColumn({ column: { physicalType, type }, name, encoding, bloomFilterRate }: ChunkSettings): void {
   const isBoolean = physicalType === 'BOOLEAN'
-  if (isBoolean && bloomFilterRate !== undefined)
+  if (isBoolean && bloomFilterRate !== undefined) {
     throw usage(`the boolean column ${quote(name)} cannot have a Bloom filter`)
+  }
   if (encoding === 'compatible' || encoding === 'smallest') return
   const choices = [...Object.keys(encodersOf(physicalType)), ...(isBoolean ? [] : ['RLE_DICTIONARY'])]
   checkChoice(`the encoding of the ${typeName(type)} column ${quote(name)}`, encoding, [

@@ -66,8 +66,9 @@ export class Writer<S extends Shapes = Shapes> {
   write(data: WriteData<S>): Promise<void> {
     return this.#run(async () => {
       if (isAtHand(data)) return this.#add(this.#file.accept(piecesAtHand(data, this.schema.fields)))
-      for await (const piece of piecesOf(data, this.schema.fields, this.#stop.signal))
+      for await (const piece of piecesOf(data, this.schema.fields, this.#stop.signal)) {
         await this.#add(this.#file.accept([piece]))
+      }
     })
   }
 
@@ -118,8 +119,9 @@ export class Writer<S extends Shapes = Shapes> {
         signal.throwIfAborted()
         await abortable(job(), signal)
       } catch (error) {
-        if (!signal.aborted)
+        if (!signal.aborted) {
           throw error instanceof ParquetError ? withOutcome(error, outcomeOf(this.rowCount - before)) : error
+        }
         await this.abort()
         throw signal.reason
       }

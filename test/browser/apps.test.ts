@@ -134,8 +134,9 @@ describe.each([
     const server = await serveAcrossOrigins(files)
     const where = "amount >= 500 and city = '臺北'"
     const expected = await inNode.read(files.none, { where })
-    for (const name of CODECS)
+    for (const name of CODECS) {
       expect(await call('read', server.url(name), { where, threads: 2 }), name).toEqual(expected)
+    }
     const large = await serveAcrossOrigins({ waves })
     expect(await call('read', large.url('waves'), { where: 'wave > 0.9999', threads: 2 })).toEqual(crests)
     expect(await workersUsed()).toBe(strict ? 0 : 2)

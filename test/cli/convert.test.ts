@@ -213,8 +213,9 @@ describe('the output', () => {
     const files = { 'a.csv': CSV, 'b.csv': CSV, 'jan.parquet': one, 'part-1.parquet': one, 'part-2.parquet': three }
     const path = scratch(files)
     expect(await failure(['convert', ...names.map(path), '--force'])).toContain(message)
-    for (const [name, contents] of Object.entries(files))
+    for (const [name, contents] of Object.entries(files)) {
       expect(readFileSync(path(name))).toEqual(Buffer.from(contents))
+    }
   })
 
   test('of a merge can be made again, or named with --output', async () => {

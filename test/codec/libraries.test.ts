@@ -7,8 +7,9 @@ import { KINDS, samples } from './samples.ts'
 async function importFor(host) {
   vi.resetModules()
   for (const name of ['library-compressors', 'library-decompressors']) {
-    if (host === 'browser')
+    if (host === 'browser') {
       vi.doMock(`../../src/codec/${name}.node.ts`, () => import(`../../src/codec/${name}.browser.ts`))
+    }
   }
   return { ...(await import('../../src/codec/compress.ts')), ...(await import('../../src/codec/decompress.ts')) }
 }

@@ -20,8 +20,9 @@ function encodeMatch(distance, length, before, after) {
   if (length === 2) return ['pair', near(0, 2, distance - 1)]
   if (length === 3 && before > 3 && distance > 2048 && distance <= 3072) return ['triple', near(0, 2, distance - 2049)]
   if (length <= 8 && distance <= 2048) return ['short', near((length - 1) << 5, 3, distance - 1)]
-  if (distance <= 16_384)
+  if (distance <= 16_384) {
     return [length > 33 ? 'long' : 'medium', [...withLength(32, 31, length - 2), ...far(distance - 1)]]
+  }
   const first = distance >= 32_768 ? 24 : 16
   return [`${length > 9 ? 'long ' : ''}far ${first}`, [...withLength(first, 7, length - 2), ...far(distance)]]
 }

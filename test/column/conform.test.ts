@@ -66,11 +66,12 @@ describe('columns', () => {
       batchFromColumns(fields, { a: [1, 2], b: undefined }),
       conformBatch(fields, { kind: 'batch', rowCount: 2, names: ['c', 'a'], columns: [c, a] }),
     ]
-    for (const batch of batches)
+    for (const batch of batches) {
       expect({ ...batch, columns: batch.columns.map(slotsOf) }).toEqual({
         ...expected,
         columns: expected.columns.map(slotsOf),
       })
+    }
   })
 
   test.each([

@@ -80,8 +80,9 @@ describe('tags', () => {
   })
 
   test('refuse what JSON would drop', () => {
-    for (const value of [undefined, new Date(Number.NaN), () => {}, new Set()])
+    for (const value of [undefined, new Date(Number.NaN), () => {}, new Set()]) {
       expect(() => tag({ a: value })).toThrow('not a value')
+    }
   })
 
   test.each([{ $int: '1.5' }, { $int: 1 }, { $float: '1' }, { $bytes: 'abc' }, { $map: [1] }, { $object: 'a' }])(

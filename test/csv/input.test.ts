@@ -50,8 +50,9 @@ test('a URL is read, with its headers', async () => {
   const rows = []
   for await (const row of readCsv(`http://127.0.0.1:${Object(server.address()).port}/a.csv`, {
     headers: { authorization: 'yes' },
-  }))
+  })) {
     rows.push(row)
+  }
   expect(rows).toEqual(ROWS)
 })
 
@@ -87,8 +88,9 @@ test('other encodings are read when named, and refused by line when not', async 
   expect(await readCsv(western, { encoding: 'windows-1252' }).toArray()).toEqual([{ a: 'b' }, { a: '€ café' }])
   expect(await readCsv(wide, { encoding: 'utf-16le' }).toArray()).toEqual([{ a: '台北' }])
   expect((await failureOf(readCsv(western))).message).toMatch(/^line 3 .*not UTF-8; set the encoding option/)
-  for (const data of [wide, wide.subarray(2, 6)])
+  for (const data of [wide, wide.subarray(2, 6)]) {
     expect((await failureOf(readCsv(data))).message).toMatch(/^line 1 .*encoding option/)
+  }
   expect((await failureOf(readCsv(bytes('a\n台').subarray(0, -1)))).message).toContain('line 2')
 })
 

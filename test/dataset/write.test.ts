@@ -197,8 +197,9 @@ describe('files', () => {
     const folder = newFolder()
     const partitionBy = [month('at'), 'k']
     const rows = numbered(12, id => ({ k: `${id % 2}`, at: new Date(id) }))
-    for (const start of [8, 0, 4])
+    for (const start of [8, 0, 4]) {
       await writeDataset(folder, rows.slice(start, start + 4), { partitionBy, mode: 'append' })
+    }
     const scan = (await openDataset(folder, { partitionBy })).scan()
     const { files, removed } = await writeDataset(folder, scan, { partitionBy, sortBy: ['at'], mode: 'overwrite' })
     expect([removed.length, files.length]).toEqual([6, 2])

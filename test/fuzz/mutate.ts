@@ -81,15 +81,23 @@ export function mutateStruct(random: Random, struct: object): void {
   const value = owner[key]
   const namesakes = places.filter(([other, name]) => name === key && other[name] !== undefined)
   if (value === undefined) return
-  if (!Array.isArray(owner) && random.oneIn(8)) owner[key] = undefined
-  else if (!Array.isArray(owner) && random.oneIn(4)) owner[key] = structuredClone(random.pick(namesakes)[0][key])
-  else if (typeof value === 'number') owner[key] = mutateNumber(random, value)
-  else if (typeof value === 'boolean') owner[key] = !value
-  else if (typeof value === 'string')
+  if (!Array.isArray(owner) && random.oneIn(8)) {
+    owner[key] = undefined
+  } else if (!Array.isArray(owner) && random.oneIn(4)) {
+    owner[key] = structuredClone(random.pick(namesakes)[0][key])
+  } else if (typeof value === 'number') {
+    owner[key] = mutateNumber(random, value)
+  } else if (typeof value === 'boolean') {
+    owner[key] = !value
+  } else if (typeof value === 'string') {
     owner[key] = ENUMS.test(key) ? `#${random.below(random.pick([4, 11, 23]))}` : random.pick(ODD_NAMES)
-  else if (value instanceof Uint8Array) owner[key] = mutateBytes(random, value)
-  else if (Array.isArray(value)) owner[key] = mutateList(random, value)
-  else if (Object.keys(value).length > 0) mutateStruct(random, value)
+  } else if (value instanceof Uint8Array) {
+    owner[key] = mutateBytes(random, value)
+  } else if (Array.isArray(value)) {
+    owner[key] = mutateList(random, value)
+  } else if (Object.keys(value).length > 0) {
+    mutateStruct(random, value)
+  }
 }
 
 const ODD_JSON = [null, true, 0, -1, 1.5, 1e300, [], {}, [null], [[]], { length: 1e9 }, { toString: 1 }, ...ODD_NAMES]

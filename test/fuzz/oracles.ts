@@ -24,8 +24,9 @@ async function poisoned<Result>(poison: number, job: () => Promise<Result>): Pro
   let fault: Error | undefined
   const inspect = (region: Region) => {
     const at = canaries.get(region)
-    if (at && region.heap.view(at, CANARY_BYTES).some(byte => byte !== poison))
+    if (at && region.heap.view(at, CANARY_BYTES).some(byte => byte !== poison)) {
       fault ??= new Error('a kernel wrote beyond the slack of a region')
+    }
     canaries.delete(region)
     return at
   }

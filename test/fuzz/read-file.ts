@@ -20,8 +20,9 @@ function whereOf(random: Random, { schema, rows }) {
   const { name, type } = random.pick(schema.fields)
   const value = random.pick(rows)[name]
   if (type.kind === 'geometry') return { [name]: { bbox: [0, 0, random.below(5), 2] } }
-  if (value === null || /list|map|struct|variant|geography/.test(type.kind))
+  if (value === null || /list|map|struct|variant|geography/.test(type.kind)) {
     return { [name]: { isNull: random.oneIn(2) } }
+  }
   const operator = random.pick(['eq', 'eq', 'ne', 'lt', 'gte', 'in'])
   const test = { [name]: { [operator]: operator === 'in' ? [value] : value } }
   return random.oneIn(4)
@@ -52,8 +53,9 @@ async function readChunk(raw, chunk, outcome: Outcome): Promise<void> {
 async function readLowLevel(source, outcome: Outcome): Promise<void> {
   const raw = await readFooter(source, { limits })
   for (const rowGroup of raw.footer.rowGroups.keys()) {
-    for (const column of raw.columns.keys())
+    for (const column of raw.columns.keys()) {
       await outcome.attempt(() => readChunk(raw, raw.chunk(rowGroup, column), outcome))
+    }
   }
 }
 

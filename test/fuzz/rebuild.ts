@@ -21,8 +21,9 @@ export async function dissect(bytes: Uint8Array) {
     for (const [column, { metaData }] of columns.entries()) {
       const layout = raw.chunk(rowGroup, column)
       const pages = []
-      for await (const { header, body } of raw.pages(layout))
+      for await (const { header, body } of raw.pages(layout)) {
         pages.push(structuredClone({ header, body: body.slice() }))
+      }
       const { bloomFilterOffset: at, bloomFilterLength: length } = metaData
       const [offsetIndex, columnIndex] = [await raw.offsetIndex(layout), await raw.columnIndex(layout)]
       chunks.push({ rowGroup, column, pages, offsetIndex, columnIndex, bloom: at && bytes.slice(at, at + length) })

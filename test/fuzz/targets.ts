@@ -90,8 +90,9 @@ const ENCODINGS = {
 function numbersOf(random: Random, bitWidth: number): number[] {
   const numbers = [0]
   const stay = random.pick([1, 2, 30])
-  for (let left = random.below(400); left > 0; left--)
+  for (let left = random.below(400); left > 0; left--) {
     numbers.push(random.oneIn(stay) ? random.below(2 ** bitWidth) : numbers.at(-1))
+  }
   return numbers
 }
 
@@ -155,12 +156,13 @@ const damagedGeoMetadata: Target = async (random, samples) => {
   const parts = structuredClone(sample.parts)
   const json = JSON.parse(Buffer.from(pairOf(parts).value).toString())
   for (const column of Object.values(json.columns)) {
-    if (random.oneIn(2))
+    if (random.oneIn(2)) {
       Object.assign(column, {
         crs: { id: { authority: 'EPSG', code: 4326 }, name: 'WGS 84' },
         edges: 'spherical',
         epoch: 2020,
       })
+    }
   }
   pairOf(parts).value = Buffer.from(JSON.stringify(mutateJson(random, json)) ?? '')
   const bytes = await rebuild(random, parts, 'nothing')

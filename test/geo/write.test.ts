@@ -201,8 +201,9 @@ describe("a geography's bounds", () => {
         const along = range(1001).map(step => a.map((each, i) => each + ((b[i] - each) * step) / 1000))
         const latitudes = along.map(([x, y, z]) => Math.atan2(z, Math.hypot(x, y)) * degrees)
         const { xmin, xmax, ymin, ymax } = boundsOf([from, to])
-        for (const gap of [ymax - Math.max(...latitudes), Math.min(...latitudes) - ymin])
+        for (const gap of [ymax - Math.max(...latitudes), Math.min(...latitudes) - ymin]) {
           assert(gap > -1e-9 && gap < 0.3)
+        }
         assert(
           along.every(([x, y]) => Math.abs(Math.atan2(y, x) * degrees - (xmin + xmax) / 2) <= (xmax - xmin) / 2 + 1e-9),
         )

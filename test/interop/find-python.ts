@@ -28,8 +28,9 @@ function install() {
     ...packages,
   ]
   const { status } = spawnSync('micromamba', args, { stdio: 'inherit' })
-  if (status !== 0)
+  if (status !== 0) {
     throw new Error('micromamba could not install the packages. Set PARQUETRY_PYTHON to use another Python.')
+  }
 }
 
 export default function setup({ provide }) {

@@ -208,8 +208,9 @@ describe('areUtf8', () => {
       fc.nat(130),
       (bench, padding) => {
         const ascii = Array(padding).fill(0x61)
-        for (const a of firsts)
+        for (const a of firsts) {
           for (const b of seconds) for (const rest of rests) check(bench, [[...ascii, a, b, ...rest]])
+        }
       },
       3,
     )

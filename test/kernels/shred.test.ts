@@ -45,8 +45,9 @@ function disguise(vector, nullable) {
       children: vector.children.map((child, i) => disguise(child, vector.type.fields[i].nullable)),
     }
   }
-  if (vector.kind === 'list')
+  if (vector.kind === 'list') {
     return { ...vector, validity, child: disguise(vector.child, vector.type.element?.nullable) }
+  }
   if (vector.kind !== 'binary') return { ...vector, validity }
   const indices = [Uint8Array, Uint16Array, Int32Array][length % 3].from({ length }, (_, i) => ((i * i) % length) % 256)
   return { kind: 'dictionary', type: vector.type, length, validity, indices, dictionary: { ...vector, validity: null } }

@@ -27,8 +27,9 @@ test.each([
 test('an offset that falls is found wherever it is', () => {
   const offsets = Int32Array.from({ length: 9003 }, (_, i) => 5 + (i >> 1))
   expect(areOffsets(offsets, 5000)).toBe(true)
-  for (const at of positionsIn(offsets).slice(1))
+  for (const at of positionsIn(offsets).slice(1)) {
     expect(areOffsets(offsets.with(at, offsets[at - 1] - 1), 5000)).toBe(false)
+  }
 })
 
 test('text is checked across the ends of blocks', () => {
@@ -36,7 +37,8 @@ test('text is checked across the ends of blocks', () => {
     const data = Buffer.from('a'.repeat(shift) + '😀'.repeat(9000))
     const vector = { offsets: Int32Array.of(0, data.length, data.length), data, length: 2 }
     expect(malformedText(vector)).toBeUndefined()
-    for (let at = 32_766; at < 32_772; at++)
+    for (let at = 32_766; at < 32_772; at++) {
       expect(malformedText({ ...vector, data: data.with(at, 0x61) })(0)).toBe(true)
+    }
   }
 })

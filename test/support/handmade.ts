@@ -89,8 +89,9 @@ export function packBits(values: (number | bigint)[], width: number, highFirst =
   values.forEach((value, i) => {
     const digits = BigInt(value).toString(2).padStart(width, '0')
     for (let bit = 0, at = i * width; bit < width; bit++, at++) {
-      if (digits[highFirst ? bit : width - 1 - bit] === '1')
+      if (digits[highFirst ? bit : width - 1 - bit] === '1') {
         bytes[at >> 3] |= highFirst ? 128 >> (at & 7) : 1 << (at & 7)
+      }
     }
   })
   return bytes
@@ -163,8 +164,9 @@ function buildPage(page: Page, column: Leaf, compress: (bytes: Uint8Array) => Ui
   const whole = type === 'DICTIONARY_PAGE' ? join(values) : join(repeated, defined, values)
   const header = { type, uncompressedPageSize: whole.length } as thrift.PageHeader
   let body = compress(whole)
-  if (type === 'DICTIONARY_PAGE') header.dictionaryPageHeader = { numValues, encoding, ...typeHeader }
-  else if (type === 'DATA_PAGE') {
+  if (type === 'DICTIONARY_PAGE') {
+    header.dictionaryPageHeader = { numValues, encoding, ...typeHeader }
+  } else if (type === 'DATA_PAGE') {
     const encodings = { encoding, definitionLevelEncoding: levelEncoding, repetitionLevelEncoding: levelEncoding }
     header.dataPageHeader = { numValues, ...encodings, ...typeHeader }
   } else {

@@ -12,8 +12,9 @@ function loadAt(arena, bytes: Uint8Array, shift: number): number {
 
 /** A typed array, an array of byte arrays, or bytes with a `width`, as the encoders' input. */
 export function loadValues(arena, input, shift = 0, width = input.BYTES_PER_ELEMENT) {
-  if (!Array.isArray(input))
+  if (!Array.isArray(input)) {
     return { pointer: loadAt(arena, bytesOf(input), shift), count: input.byteLength / width, width }
+  }
   let address = loadAt(arena, Buffer.concat(input), shift)
   const spans = input.flatMap(({ length }) => {
     address += length

@@ -75,8 +75,9 @@ function answerFor(file: Uint8Array | undefined, range: string): Answer {
   if (!first && !last) return { status: 200, headers, body: file }
   const start = first ? Number(first) : Math.max(0, file.length - Number(last))
   const end = first && last ? Math.min(Number(last) + 1, file.length) : file.length
-  if (start >= end)
+  if (start >= end) {
     return { status: 416, headers: { 'content-range': `bytes */${file.length}` }, body: new Uint8Array() }
+  }
   const served = `bytes ${start}-${end - 1}/${file.length}`
   return { status: 206, headers: { ...headers, 'content-range': served }, body: file.subarray(start, end) }
 }

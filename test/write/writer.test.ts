@@ -115,8 +115,9 @@ describe('a writer', () => {
     const sink = new WritableStream({ write: () => Promise.reject(new Error('disk on fire')) })
     const writer = await createWriter(sink, { schema: Ids, rowGroupRows: 1 })
     const errors = await Promise.all([writer.write(ids(0, 2)), writer.write([]), writer.close()].map(rejection))
-    for (const error of errors)
+    for (const error of errors) {
       expect([error.code, error.message]).toEqual(['io', expect.stringMatching(/on fire.*cannot go on$/)])
+    }
   })
 })
 
@@ -155,8 +156,9 @@ describe('the old file is intact, and alone,', () => {
     const pending = rejection(writer.write(ids(3, 99)))
     await writer.abort()
     expectUntouched()
-    for (const error of [await pending, await rejection(writer.close())])
+    for (const error of [await pending, await rejection(writer.close())]) {
       expect(error.message).toBe('the writer was aborted')
+    }
   })
 
   test.each(['write', 'createWriter'])('after a signal stops %s waiting on its source', async way => {

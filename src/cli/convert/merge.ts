@@ -20,8 +20,9 @@ const signatureOf = ({ fields }: Schema): string =>
 
 /** Old writers' maps may have nullable keys or no values. Ours never do, so their pages would not fit. */
 function hasOldMap({ type }: Field): boolean {
-  if (type.kind === 'map')
+  if (type.kind === 'map') {
     return type.key.nullable || type.value.type.kind === 'null' || [type.key, type.value].some(hasOldMap)
+  }
   return type.kind === 'list' ? hasOldMap(type.element) : 'fields' in type && type.fields.some(hasOldMap)
 }
 

@@ -46,8 +46,9 @@ async function formatOfPipe(context: Context): Promise<InputFormat> {
 async function formatOfAll(context: Context, inputs: string[]): Promise<InputFormat> {
   const [first, ...rest] = inputs.filter(path => path !== '-')
   if (first === undefined) return formatOfPipe(context)
-  if (extname(first) === '' && (await isPipe(first)))
+  if (extname(first) === '' && (await isPipe(first))) {
     throw new UsageError(`${quoted(first)} is a pipe, so give its format with --from`)
+  }
   const other = rest.find(path => formatOf(path) !== formatOf(first))
   if (other === undefined) return formatOf(first)
   throw new UsageError(
@@ -69,8 +70,9 @@ export async function resolvePaths(context: Context, paths: string[], flags: Con
   }
   const isFolder = Boolean(flags.partitionBy ?? flags.maxFileBytes ?? flags.append) || /[\\/]$/.test(output)
   if (output === '-' && isFolder) throw new UsageError('a folder of files cannot go to standard output')
-  if (output === '-' && context.out.isTerminal)
+  if (output === '-' && context.out.isTerminal) {
     throw new UsageError('Parquet is binary; redirect standard output, or name a file')
+  }
   return { inputs, output, isFolder, format: flags.from ?? (await formatOfAll(context, inputs)) }
 }
 
@@ -90,8 +92,9 @@ function isSibling(input: string, output: string, old: Table | undefined): boole
  */
 async function mayBeInput(context: Context, { inputs, output, format, isFolder }: Paths): Promise<boolean> {
   const [first, found] = await Promise.all([inputs[0], output].map(path => ifPresent(stat(path))))
-  if (!first || !found || first.isDirectory() !== found.isDirectory() || first.isFIFO() || inputs.includes('-'))
+  if (!first || !found || first.isDirectory() !== found.isDirectory() || first.isFIFO() || inputs.includes('-')) {
     return false
+  }
   const isParquet = isFolder || (found.isFile() && (await beginsAsParquet(output)))
   // Text whose format only --from tells may have any name.
   if (format !== 'parquet') return !isParquet && found.size > 0 && extname(output) === extname(inputs[0])

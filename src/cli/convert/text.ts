@@ -21,8 +21,9 @@ function fieldOf([name, text]: [string, string]): [string, FieldBuilder] {
   })
   try {
     if (!kinds.includes(kind)) throw new Error(`the types are ${kinds.join(', ')}; for nested ones, use --schema`)
-    if (list !== undefined && !['decimal', 'fixed', 'time', 'timestamp'].includes(kind))
+    if (list !== undefined && !['decimal', 'fixed', 'time', 'timestamp'].includes(kind)) {
       throw new Error('it takes no parameters')
+    }
     return [name, Reflect.apply(t[kind as keyof typeof t], t, parameters).nullable()]
   } catch (error) {
     throw new UsageError(`--types: ${quoted(text)} is not a type: ${(error as Error).message}`)
@@ -69,7 +70,8 @@ export async function readText(
   if (format === 'geojson') return (await import('../../geo/index.ts')).readGeoJson(inputs, options)
   if (format === 'jsonl') return readJsonLines(inputs, options)
   const { names, null: nulls, ...dialect } = csv
-  if (names && csv.header)
+  if (names && csv.header) {
     throw new UsageError('--names is for a file without a header; --skip-lines 1 passes over one')
+  }
   return readCsv(inputs, { ...options, ...dialect, header: names ?? csv.header, nulls })
 }

@@ -41,8 +41,9 @@ function fateOf(group: RowGroup): string {
   const columns = decidedBy.length > 0 ? ` of ${escapeControls(decidedBy.join(', '))}` : ''
   const reason = evidence ? ` by the ${evidence.replace('bloom', 'Bloom')}${columns}` : ''
   if (verdict === 'none') return `skipped${reason}`
-  if (rowsRead(group) < rowCount)
+  if (rowsRead(group) < rowCount) {
     return `narrowed to ${number(rowsRead(group))} of ${counted(rowCount, 'row')}${reason}`
+  }
   if (verdict === 'some') return 'read, and filtered row by row'
   return evidence ? `read; all rows match${reason}` : 'read'
 }

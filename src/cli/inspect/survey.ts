@@ -57,8 +57,9 @@ interface Extreme {
 }
 
 function valueEncodings({ metaData: { encodings, encodingStats }, column }: ChunkLayout): string[] {
-  if (encodingStats?.length)
+  if (encodingStats?.length) {
     return encodingStats.flatMap(each => (each.pageType === 'DICTIONARY_PAGE' ? [] : each.encoding))
+  }
   return encodings.filter(each => each !== 'BIT_PACKED' && (each !== 'RLE' || column.physicalType === 'BOOLEAN'))
 }
 

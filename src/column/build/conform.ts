@@ -62,8 +62,9 @@ function checkRange({ type, values }: PrimitiveVector, place: Place, among: Amon
 
 function checkIndices({ indices, dictionary }: DictionaryVector, place: Place, among: Among): void {
   const slot = firstOutside(indices, [0n, BigInt(dictionary.length - 1)], among)
-  if (slot >= 0)
+  if (slot >= 0) {
     throw place.error(`the index ${indices[slot]} is outside a dictionary of ${dictionary.length} entries`, slot)
+  }
 }
 
 function checkText(vector: BinaryVector | DictionaryVector, place: Place, among: Among): void {
@@ -105,8 +106,9 @@ function checkStructures(vector: unknown, place: Place): void {
 function conformList(type: ListType | MapType, given: ListVector, place: Place, among: Among): ListVector {
   const list = withoutHiddenElements(given, among)
   const inside = place.elements(list.offsets)
-  if (type.kind === 'list')
+  if (type.kind === 'list') {
     return { ...list, type, child: conform(type.element, list.child, inside.field('element'), null) }
+  }
   // Files are written with required keys, even if the schema came from one that let them be null.
   const entry = repeatedField({ ...type, key: { ...type.key, nullable: false } })
   return {
@@ -125,8 +127,9 @@ function conform(field: Field, vector: Vector, place: Place, present: Among): Ve
     vector.type.kind === 'null' ? new Uint8Array(bitmapBytes(length)) : asValidity(vector.validity, length)
   const missing = validity && !field.nullable ? firstClearBit(validity, length, present) : -1
   if (missing >= 0) throw place.missing(missing)
-  if (vector.type.kind === 'null')
+  if (vector.type.kind === 'null') {
     return buildVector({ ...field, nullable: true }, new Array(length).fill(null), place, validity)
+  }
   if (areMismatchedGeometries(vector.type, type)) {
     throw place.error(`cannot write a vector of ${fullTypeName(vector.type)} as ${fullTypeName(type)}`)
   }

@@ -83,10 +83,15 @@ function fillIntegers(out: ValueArray, type: LeafType, values: Values, refuse: R
       words[i * step] = integer
       if (step > 1) words[i * step + 1] = Math.floor(integer / 2 ** 32)
       if (step > 2 && integer < 0) words.fill(-1, i * step + 2, (i + 1) * step)
-    } else if (integer === undefined || integer < least || integer > greatest) throw refuse(i)
-    else if (step === 2) longs[i] = integer
-    else if (step === 1) words[i] = Number(integer)
-    else for (let j = 0, rest = integer; j < step / 2; j++, rest >>= 64n) longs[(i * step) / 2 + j] = rest
+    } else if (integer === undefined || integer < least || integer > greatest) {
+      throw refuse(i)
+    } else if (step === 2) {
+      longs[i] = integer
+    } else if (step === 1) {
+      words[i] = Number(integer)
+    } else {
+      for (let j = 0, rest = integer; j < step / 2; j++, rest >>= 64n) longs[(i * step) / 2 + j] = rest
+    }
   }
 }
 
@@ -132,9 +137,14 @@ export function primitiveValues(type: LeafType, values: Values, refuse: Refuse):
   const out = new Values((values.length * widthOf(type)) / Values.BYTES_PER_ELEMENT)
   if (type.kind === 'null') {
     for (let i = 0; i < values.length; i++) if (values[i] != null) throw refuse(i)
-  } else if (out instanceof Float64Array) fillDoubles(out, values, refuse)
-  else if (out instanceof Float32Array || out instanceof Uint16Array) fillNarrowFloats(out, values, refuse)
-  else if (out instanceof Uint8Array && type.kind !== 'decimal') fillBytes(out, type, values, refuse)
-  else fillIntegers(out, type, values, refuse)
+  } else if (out instanceof Float64Array) {
+    fillDoubles(out, values, refuse)
+  } else if (out instanceof Float32Array || out instanceof Uint16Array) {
+    fillNarrowFloats(out, values, refuse)
+  } else if (out instanceof Uint8Array && type.kind !== 'decimal') {
+    fillBytes(out, type, values, refuse)
+  } else {
+    fillIntegers(out, type, values, refuse)
+  }
   return out
 }

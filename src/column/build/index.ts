@@ -64,15 +64,17 @@ function valuesOf({ type }: Field, array: TypedArray, place: Place): ArrayLike<u
 function vectorFromColumn(field: Field, column: unknown, place: Place): Vector {
   if (Array.isArray(column)) return buildVector(field, column, place)
   if (isVector(column)) return conformVector(field, column, place)
-  if (!isTypedArray(column))
+  if (!isTypedArray(column)) {
     throw place.error(`a column must be an array, a typed array or a vector, not ${show(column)}`)
+  }
   const stored = storedVector(field, column)
   return stored ? conformVector(field, stored, place) : buildVector(field, valuesOf(field, column, place), place)
 }
 
 function checkLength(vector: Vector, rowCount: number, place: Place): Vector {
-  if (vector.length !== rowCount)
+  if (vector.length !== rowCount) {
     throw place.error(`the column has ${vector.length} values, where there are ${rowCount} rows`)
+  }
   return vector
 }
 

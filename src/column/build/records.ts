@@ -89,8 +89,9 @@ function split(
     }
     if (isPlain || count === names.length) continue
     // A class may give its fields through getters, which are not enumerated.
-    for (const [name, column] of byName)
+    for (const [name, column] of byName) {
       if (column[slot] === undefined && !(name in Object.prototype)) column[slot] = record[name]
+    }
   }
 }
 

@@ -53,7 +53,9 @@ export function decimalConverter({ scale }: DecimalType): (value: unknown) => In
     if (typeof value === 'number') {
       const unscaled = Math.round(value * factor)
       if (Math.abs(unscaled) < SHORT_INTEGERS && unscaled / factor === value) return unscaled
-    } else if (typeof value !== 'bigint') return undefined
+    } else if (typeof value !== 'bigint') {
+      return undefined
+    }
     return generalDecimal(String(value), scale)
   }
 }

@@ -24,15 +24,17 @@ const isBitmap = (bits: unknown, length: number): boolean =>
   bits instanceof Uint8Array && bits.length >= bitmapBytes(length)
 
 function offsetsFault(offsets: Int32Array, length: number, end: number): string | undefined {
-  if (!(offsets instanceof Int32Array) || offsets.length !== length + 1)
+  if (!(offsets instanceof Int32Array) || offsets.length !== length + 1) {
     return `needs an Int32Array of ${length + 1} offsets`
+  }
   return areOffsets(offsets, end) ? undefined : `needs offsets that never fall, and lie from 0 to ${end}`
 }
 
 function dictionaryFault({ indices, dictionary, length }: DictionaryVector): string | undefined {
   const areIndices = [Uint8Array, Uint16Array, Int32Array].some(Indices => indices instanceof Indices)
-  if (!areIndices || indices.length !== length)
+  if (!areIndices || indices.length !== length) {
     return `needs ${length} indices in a Uint8Array, Uint16Array or Int32Array`
+  }
   if (!isVector(dictionary) || dictionary.kind !== 'binary' || dictionary.validity !== null) {
     return 'needs a binary vector without nulls as its dictionary'
   }
@@ -44,8 +46,9 @@ function faultOf(vector: Vector): string | undefined {
   const { length } = vector
   const layout = layoutOf(vector)
   if (layout !== (vector.kind === 'dictionary' ? 'binary' : vector.kind)) return `needs the kind "${layout}"`
-  if (vector.validity !== null && !isBitmap(vector.validity, length))
+  if (vector.validity !== null && !isBitmap(vector.validity, length)) {
     return `needs a validity of ${length} bits, or null`
+  }
   switch (vector.kind) {
     case 'boolean':
       return isBitmap(vector.values, length) ? undefined : `needs a bitmap of ${length} values`

@@ -93,8 +93,9 @@ function asMap(value: unknown, type: MapType): Map<unknown, unknown> | undefined
       type.key.type.kind === 'string' ? entries : entries.map(([name, item]) => [keyOfName(name, type.key), item]),
     )
   }
-  if (!Array.isArray(value) || !Array.from(value).every(pair => Array.isArray(pair) && pair.length === 2))
+  if (!Array.isArray(value) || !Array.from(value).every(pair => Array.isArray(pair) && pair.length === 2)) {
     return undefined
+  }
   const map = new Map(value)
   return map.size === value.length ? map : undefined
 }

@@ -25,8 +25,9 @@ export class Output {
   /** A copy of `byteLength` bytes of the heap, as a `Type`. */
   take<Result extends ValueArray>(heap: Heap, pointer: number, byteLength: number, Type: ValueArrayType): Result {
     const length = byteLength / Type.BYTES_PER_ELEMENT
-    if (byteLength >= SMALL && !this.#reuses)
+    if (byteLength >= SMALL && !this.#reuses) {
       return new Type(heap.copy(pointer, byteLength).buffer, 0, length) as Result
+    }
     if (this.#used + byteLength > this.#slab.length) {
       const doubled = Math.max(2 * this.#slab.length, 2 * byteLength, 256)
       this.#slab = new Uint8Array(8 * Math.ceil((this.#reuses ? doubled : Math.min(doubled, LARGEST_SHARED)) / 8))

@@ -56,8 +56,9 @@ export class PageCursor {
         length = Math.min(2 * bytes.length + 64, this.#limit - this.position)
       }
     }
-    if (this.#bodyStart + this.#header.compressedPageSize > this.#limit)
+    if (this.#bodyStart + this.#header.compressedPageSize > this.#limit) {
       throw corrupt('a page runs past its column chunk')
+    }
     return this.#header
   }
 

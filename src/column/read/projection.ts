@@ -135,8 +135,9 @@ export class Projection {
     return (leaves): Vector => {
       const { length, validity, offsets } = slotsOf(leaves)
       const vectors = children.map(child => child(leaves, offsets ? offsets[length] : length))
-      if (offsets)
+      if (offsets) {
         return { kind: 'list', type: type as ListVector['type'], length, validity, offsets, child: vectors[0] }
+      }
       return { kind: 'struct', type: type as StructType, length, validity, children: vectors }
     }
   }

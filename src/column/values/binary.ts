@@ -58,8 +58,9 @@ export function dictionaryValues(
     return values
   }
   for (let slot = start; slot < end; slot++) {
-    if (isValid(vector, slot))
+    if (isValid(vector, slot)) {
       values[slot - start] = binaryValues(dictionary, indices[slot], indices[slot] + 1, options)[0]
+    }
   }
   return values
 }

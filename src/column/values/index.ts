@@ -169,8 +169,9 @@ export class Converter {
     if (this.options.map === 'object') {
       return each(start, end, slot => {
         const object = {}
-        for (let i = offsets[slot] - base; i < offsets[slot + 1] - base; i++)
+        for (let i = offsets[slot] - base; i < offsets[slot + 1] - base; i++) {
           setProperty(object, keyText(keys[i]), values[i])
+        }
         return object
       })
     }

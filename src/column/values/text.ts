@@ -60,13 +60,15 @@ function cutUnicode({ vector: { offsets, data }, strings, first }: Block, text: 
 function decodeWhole(block: Block, bytes: Uint8Array): boolean {
   const { start, end } = block
   const text = decodeBytes(bytes)
-  if (text.length === bytes.length) cutAscii(block, text)
-  else
+  if (text.length === bytes.length) {
+    cutAscii(block, text)
+  } else {
     cutUnicode(
       block,
       text,
       Array.from({ length: end - start }, (_, i) => start + i),
     )
+  }
   return text.length === bytes.length
 }
 

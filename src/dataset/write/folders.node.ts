@@ -68,8 +68,9 @@ export class PartitionFolders {
   /** Whether a name that is taken is taken by a folder with exactly that name. */
   async #hasFolder(parent: string, name: string): Promise<boolean> {
     // Another write may have made it since the listing.
-    if (!this.#listings.get(parent)?.has(name))
+    if (!this.#listings.get(parent)?.has(name)) {
       this.#listings.set(parent, new Set(await readdir(`${this.#root}/${parent}`)))
+    }
     if (!this.#listings.get(parent)?.has(name)) return false
     const location = `${this.#root}/${parent + name}`
     if ((await lstat(location)).isDirectory()) return true

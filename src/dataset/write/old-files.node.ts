@@ -76,8 +76,9 @@ export async function checkAllAreRead(
   locations: readonly string[],
 ): Promise<void> {
   const realFolders = new Map<string, string>()
-  for (const folder of new Set(locations.map(dirname)))
+  for (const folder of new Set(locations.map(dirname))) {
     realFolders.set(folder, await realpath(folder).catch(() => folder))
+  }
   const read = new Set(locations.map(location => join(realFolders.get(dirname(location)) ?? '', basename(location))))
   const unread = oldFiles.filter(path => !read.has(join(root, path)))
   if (unread.length === 0 || unread.length === oldFiles.length) return

@@ -66,8 +66,9 @@ function keyOf(fields: readonly Field[], key: PartitionKey): Key {
   const name = keyName(key)
   const column = typeof key === 'string' ? key : key.column
   const position = names.indexOf(column)
-  if (position < 0)
+  if (position < 0) {
     throw usage(`partitionBy names ${quote(column)}, which is no top-level column${suggest(column, names)}`)
+  }
   const { type } = fields[position]
   // Rows that happen to have only nulls in a column give it this type.
   if (type.kind === 'null') return { name, column, labelsOf: batch => valueLabels(batch.columns[position]) }

@@ -103,8 +103,9 @@ class FolderStaging implements Staging {
       throw ioError('put the files in place', error, pathOf(error) ?? this.root)
     }
     await this.#removeHidden()
-    for (const folder of new Set(retired.map(path => dirname(`${this.root}/${path}`))))
+    for (const folder of new Set(retired.map(path => dirname(`${this.root}/${path}`)))) {
       await removeEmpty(folder, this.root)
+    }
     return paths
   }
 

@@ -50,12 +50,13 @@ function bindStored(field: Field, node: SchemaNode, path: string): Binding {
   // Each file shreds a Variant in its own way, and every part is needed.
   if (from.kind === 'variant' && to.kind === 'variant') return { ...bindAsStored(node), field }
   const bridge = bridgeOf(from, to)
-  if (bridge)
+  if (bridge) {
     return {
       ...bindAsStored(node),
       field,
       convert: vector => vectorFromValues({ ...field, nullable: true }, bridge(vector)),
     }
+  }
   if (!canWiden(from, to)) {
     throw usage(`the file has ${fullTypeName(from)}, which cannot be read as ${fullTypeName(to)} without loss`)
   }

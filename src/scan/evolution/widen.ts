@@ -69,8 +69,9 @@ function rescale(vector: PrimitiveVector, type: LeafType): ValueArray {
     if (!isValid(vector, slot)) continue
     const stored = read(slot)
     let integer = shift < 0 ? stored / factor : stored * factor
-    if (integer < start || integer >= end || (shift < 0 && integer * factor !== stored))
+    if (integer < start || integer >= end || (shift < 0 && integer * factor !== stored)) {
       throw misfit(vector, slot, type)
+    }
     if (width === 4) values[slot] = Number(integer)
     else if (width === 8) longs[slot] = integer
     else for (let at = (slot * width) / 8; at < ((slot + 1) * width) / 8; at++, integer >>= 64n) longs[at] = integer

@@ -88,12 +88,14 @@ class Explainer {
   ): Promise<RowGroupExplanation> {
     const { index, rowCount } = plan.group
     const { rows, evidence } = this.#withinQuota(plan)
-    if (this.#query.prunes && rows.length > 0 && sizeOf(rows) < rowCount)
+    if (this.#query.prunes && rows.length > 0 && sizeOf(rows) < rowCount) {
       await Promise.all(chunks.map(chunk => chunk.loadPages()))
+    }
     const open = rows.length > 0 ? testsOf(plan.filter) : []
     const hindered = this.#query.prunes ? open.filter(test => !plan.helpful.has(test)) : []
-    for (const [name, test] of new Map(hindered.map(test => [test.name, test])))
+    for (const [name, test] of new Map(hindered.map(test => [test.name, test]))) {
       this.#note(name, obstacleTo(plan, test))
+    }
     const read = new Set([...projected, ...open.flatMap(columnsOf)])
     const isAll = sizeOf(intersection(rows, plan.certain)) === rowCount
     const decisive = [...plan.helpful].filter(([, keepsAll]) => keepsAll === isAll).map(([test]) => test.name)

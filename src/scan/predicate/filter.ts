@@ -49,8 +49,9 @@ export function judgeValue(condition: FieldCondition, value: unknown): boolean {
 function bindConstant(condition: FieldCondition, parent: Binding | undefined, value: unknown, rest: Field[]): Filter {
   const inner = rest.reduce((struct, { name }) => (struct as Record<string, unknown> | undefined)?.[name], value)
   const matches = judgeValue(condition, inner)
-  if (condition.kind === 'null' && condition.isNull)
+  if (condition.kind === 'null' && condition.isNull) {
     return join('or', [matches, nullTest(condition.name, parent, true)])
+  }
   return matches && nullTest(condition.name, parent, false)
 }
 

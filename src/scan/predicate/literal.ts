@@ -40,8 +40,9 @@ export function toLiteral(type: LeafType, value: unknown): Literal | undefined {
     if (typeof value !== 'string' || hasLoneSurrogate(value)) return undefined
     return type.kind === 'uuid' ? parseUuid(value) : encodeUtf8(value)
   }
-  if (type.kind === 'decimal' && (typeof value === 'string' || Number.isFinite(value)))
+  if (type.kind === 'decimal' && (typeof value === 'string' || Number.isFinite(value))) {
     return parseDecimal(String(value))
+  }
   return typeof value === 'number' || typeof value === 'bigint' ? rounded(type, value) : undefined
 }
 

@@ -133,8 +133,9 @@ function parseField(on: OnField, value: unknown, isNegated: boolean): Condition 
       comparisons.push(parseComparison(field, name, operand))
     }
   }
-  if (comparisons.length > 0)
+  if (comparisons.length > 0) {
     conditions.push(valuesCondition(on, stored => matchingKeys(stored, comparisons, isNegated)))
+  }
   return join(isNegated ? 'or' : 'and', conditions)
 }
 

@@ -31,15 +31,17 @@ function int96Rank(nanoseconds: bigint): bigint {
 
 function encodeEdges(type: LeafType, { edges }: ValueSet, width: number): Edges {
   const offsets = new Int32Array(edges.length + 1)
-  for (const [i, edge] of edges.entries())
+  for (const [i, edge] of edges.entries()) {
     offsets[i + 1] = offsets[i] + (typeof edge === 'bigint' ? width : edge.length)
+  }
   if (hasByteKeys(type)) return { data: concatBytes(edges as Uint8Array[]), offsets }
   const bias = type.kind.startsWith('uint') ? 1n << BigInt(8 * width - 1) : 0n
   const words = new Int32Array((edges.length * width) / 4)
   for (const [i, edge] of (edges as bigint[]).entries()) {
     let rank = type.kind === 'int96' ? int96Rank(edge) : edge - bias
-    for (let at = offsets[i]; at < offsets[i + 1]; at += 4, rank >>= 32n)
+    for (let at = offsets[i]; at < offsets[i + 1]; at += 4, rank >>= 32n) {
       words[at >> 2] = Number(BigInt.asIntN(32, rank))
+    }
   }
   return { data: words, offsets }
 }
@@ -77,10 +79,13 @@ export function testValues(heap: ReadHeap, values: Values, test: ValuesTest, mas
   const { count, data } = values
   const arena = new Arena(heap)
   // A set of booleans that is neither empty nor full has one edge, at true.
-  if (kind === 'boolean') heap.kernels.markDefined(data.pointer, 0, count, 1, Number(test.set.startsInside), mask)
-  else if (kind === 'int96' && !heap.kernels.areInt96Ordinary(data.pointer, count))
+  if (kind === 'boolean') {
+    heap.kernels.markDefined(data.pointer, 0, count, 1, Number(test.set.startsInside), mask)
+  } else if (kind === 'int96' && !heap.kernels.areInt96Ordinary(data.pointer, count)) {
     testOneByOne(heap, values, test, mask)
-  else testByEdges(arena, values, test, mask)
+  } else {
+    testByEdges(arena, values, test, mask)
+  }
   arena.release()
 }
 

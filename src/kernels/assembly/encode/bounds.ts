@@ -31,8 +31,9 @@ function numberBounds<T>(values: usize, count: usize, least: T, greatest: T, out
         const second = v128.load(values, 16)
         low = lesser<T>(lesser<T>(low, first), second)
         high = greater<T>(greater<T>(high, first), second)
-        if (isFloat<T>())
+        if (isFloat<T>()) {
           nanLanes = i32x4.sub(i32x4.sub(nanLanes, v128.ne<T>(first, first)), v128.ne<T>(second, second))
+        }
       }
       v128.store(LANES, nanLanes)
       if (isFloat<T>()) for (let at: usize = 0; at < 16; at += sizeof<T>()) nans += load<i32>(LANES + at)

@@ -40,7 +40,8 @@ export function encodeByteStreamSplit(values: usize, width: usize, count: usize,
     }
   }
   for (; i < count; i++) {
-    for (let byte: usize = 0; byte < width; byte++)
+    for (let byte: usize = 0; byte < width; byte++) {
       store<u8>(output + byte * count + i, load<u8>(values + i * width + byte))
+    }
   }
 }

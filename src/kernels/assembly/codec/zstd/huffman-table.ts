@@ -89,8 +89,9 @@ export function readTable(from: usize, limit: usize): usize {
   const end = from + (isDirect ? (count + 1) >> 1 : header)
   if (end > limit) return 0
   if (isDirect) {
-    for (let i: u32 = 0; i < count; i++)
+    for (let i: u32 = 0; i < count; i++) {
       store<u8>(WEIGHTS + i, (u32(load<u8>(from + (i >> 1))) >> (i & 1 ? 0 : 4)) & 15)
+    }
   } else {
     count = decodeWeights(from, end)
   }

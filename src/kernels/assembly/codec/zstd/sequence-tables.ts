@@ -107,7 +107,8 @@ function readTable(kind: u32, mode: u32, from: usize, end: usize): usize {
 export function readTables(from: usize, end: usize): usize {
   const modes: u32 = load<u8>(from++)
   if (modes & 3) return 0
-  for (let kind: u32 = 0; kind < 3 && from !== 0; kind++)
+  for (let kind: u32 = 0; kind < 3 && from !== 0; kind++) {
     from = readTable(kind, (modes >> (6 - 2 * kind)) & 3, from, end)
+  }
   return from
 }
