@@ -7,7 +7,10 @@ export type TypedArray = ArrayBufferView & ArrayLike<number | bigint>
 export const isTypedArray = (value: unknown): value is TypedArray =>
   ArrayBuffer.isView(value) && !(value instanceof DataView)
 
-/** Whether `value` holds named properties: a plain object or a class's instance, but no array, `Date`, `Map` or the like. */
+/**
+ * Whether `value` holds named properties: a plain object or a class's instance, but no array, `Date`, `Map` or the
+ * like.
+ */
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
   Object.prototype.toString.call(value) === '[object Object]'
 

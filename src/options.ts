@@ -1,4 +1,5 @@
 // Checks on callers' options. A mistyped option that was ignored would silently change a result.
+// The checks of values pass over undefined, so a caller that requires one gives them `value ?? null`.
 import { quote, show, usage } from './error.ts'
 import { hasMethod } from './objects.ts'
 

@@ -91,7 +91,9 @@ function fixedSizeElements(vector: ListVector, size: number): Vector {
   return vector.validity && child.length > 0 ? takeVector(child, indices) : child
 }
 
-/** The dictionary of one Arrow field. It only ever grows, so that all batches agree, as Arrow's file format requires. */
+/**
+ * The dictionary of one Arrow field. It only ever grows, so that all batches agree, as Arrow's file format requires.
+ */
 class GrowingDictionary {
   readonly #type: arrow.DataType
   readonly #indices = new Map<string, number>()

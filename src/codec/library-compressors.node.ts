@@ -35,8 +35,9 @@ export async function loadZstd(level: number): Promise<LibraryCompress> {
 }
 
 /**
- * This package reads a .wasm file beside itself, which fails the build of any program that bundles it. So it is required
- * where bundlers do not look, and a program that is deployed without it gets the slower, self-contained package.
+ * This package reads a .wasm file beside itself, which fails the build of any program that bundles it. So it is
+ * required where bundlers do not look, and a program that is deployed without it gets the slower, self-contained
+ * package.
  */
 async function loadFastZstd(): Promise<{ compress(input: Uint8Array, level: number): Uint8Array }> {
   // On a host without WebAssembly this throws, whereas the package would leave a rejection unhandled.

@@ -98,7 +98,9 @@ function concatDictionaries(
   return { indices, dictionary: concatVectors(distinct) as BinaryVector }
 }
 
-/** A new vector, sharing nothing, with the slots of one or more vectors of one type. If any is a dictionary, so is it. */
+/**
+ * A new vector, sharing nothing, with the slots of one or more vectors of one type. If any is a dictionary, so is it.
+ */
 export function concatVectors(vectors: readonly Vector[]): Vector {
   const [first] = vectors
   const validity = vectors.some(vector => vector.validity) ? concatBits(vectors, vector => vector.validity) : null

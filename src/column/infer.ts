@@ -1,4 +1,5 @@
-// A schema from rows. Every field is nullable: rows that are not yet seen, in this stream or the next file, may lack it.
+// A schema from rows. Every field is nullable: rows that are not yet seen, in this stream or the next file, may lack
+// it.
 import { ParquetError, show, usage } from '../error.ts'
 import { DEFAULT_LIMITS } from '../limits.ts'
 import { isRecord, isTypedArray } from '../objects.ts'

@@ -17,7 +17,9 @@ import {
   widthOf,
 } from './vector.ts'
 
-/** Whether rows can be sorted by a column of `type`. Rows that happen to have only nulls there give it the null type. */
+/**
+ * Whether rows can be sorted by a column of `type`. Rows that happen to have only nulls there give it the null type.
+ */
 export const isSortable = (type: LeafType): boolean => isOrdered(type) || type.kind === 'null'
 
 /** A value's place in its column's order. Bytes are a view of the vector. */

@@ -12,7 +12,9 @@ import {
 let lastDay = 0
 let lastDayText = '1970-01-01'
 
-/** An instant or a wall-clock reading, exact to the nanosecond in any year. Most code written for `Date` accepts one. */
+/**
+ * An instant or a wall-clock reading, exact to the nanosecond in any year. Most code written for `Date` accepts one.
+ */
 export class Timestamp {
   // Two numbers, not a bigint, since they are several times cheaper to make.
   /** Days since 1970-01-01. */

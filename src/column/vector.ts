@@ -54,7 +54,9 @@ export interface DictionaryVector extends Slots {
   dictionary: BinaryVector
 }
 
-/** Lists, or maps as lists of key and value structs. Slot `i` is the child's slots `offsets[i]` up to `offsets[i + 1]`. */
+/**
+ * Lists, or maps as lists of key and value structs. Slot `i` is the child's slots `offsets[i]` up to `offsets[i + 1]`.
+ */
 export interface ListVector extends Slots {
   kind: 'list'
   type: ListType | MapType

@@ -17,7 +17,9 @@ export interface CsvOptions<S extends Shapes = Shapes> extends TextOptions<S> {
   comment?: string
   /** How many lines come before the table. Default: those of a title, if there clearly is one. */
   skipLines?: number
-  /** What means null in any column, besides an empty field. Default: `NA`, `N/A`, `NULL` and the like, except in text. */
+  /**
+   * What means null in any column, besides an empty field. Default: `NA`, `N/A`, `NULL` and the like, except in text.
+   */
   nulls?: readonly string[]
   /** The decimal separator of numbers. Default: a point. */
   decimal?: '.' | ','

@@ -18,7 +18,10 @@ export interface Dialect {
 /** A field's text. An empty field is null, unless it is in quotes. */
 export type Cell = string | null
 
-/** Takes a record, the offset where it starts, and what is wrong with its quotes. Returns false to stop the splitter for good. */
+/**
+ * Takes a record, the offset where it starts, and what is wrong with its quotes. Returns false to stop the splitter for
+ * good.
+ */
 export type Visit = (cells: Cell[], start: number, fault: string | undefined) => boolean
 
 const FAULTS: Record<string, string> = {

@@ -51,7 +51,9 @@ function labelsGroups([first, ...table]: HeadRecord[]): boolean {
   return hasGaps && filled(cells) === cells.length && !cells.some(isValue) && overValues(table).length > 1
 }
 
-/** How many records are a title. Dropping rows needs evidence: without it there is none, and a ragged row is reported. */
+/**
+ * How many records are a title. Dropping rows needs evidence: without it there is none, and a ragged row is reported.
+ */
 export function countTitle(records: HeadRecord[], delimiter: string): number {
   const width = commonestWidth(records)
   // A spreadsheet pads a title to the table's width.

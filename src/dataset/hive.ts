@@ -18,7 +18,9 @@ export function isPartitionable(type: DataType): type is LeafType {
 const percentOf = (character: string): string =>
   `%${character.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`
 
-/** Hive's set, and what Windows refuses or drops. Only ASCII is escaped, since Spark decodes each byte as a character. */
+/**
+ * Hive's set, and what Windows refuses or drops. Only ASCII is escaped, since Spark decodes each byte as a character.
+ */
 const escapeText = (text: string): string => text.replace(/[^ -~\x80-\uffff]|["#%'*/:<=>?[\\\]^{|}]|[ .]$/g, percentOf)
 
 /** Decodes once. `+` is literal, and a `%` that starts no escape of valid UTF-8 is kept. */

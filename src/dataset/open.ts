@@ -18,7 +18,9 @@ import { checkPartitionBy, keyName, type PartitionKey } from './transforms.ts'
 
 /** How a dataset is opened. */
 export interface DatasetOptions<S extends Shapes = Shapes> extends Omit<SourceOptions, 'size'>, ReadOptions {
-  /** The schema to read every file as. With it, no file is opened until a scan needs it. Default: all of theirs, merged. */
+  /**
+   * The schema to read every file as. With it, no file is opened until a scan needs it. Default: all of theirs, merged.
+   */
   schema?: Schema<S>
   /** As it was when the dataset was written. The folders of its transforms then prune, and are no columns. */
   partitionBy?: readonly PartitionKey[]

@@ -99,7 +99,10 @@ export class GeoFile implements FileExtension {
     }
   }
 
-  /** The schema says what the columns are and the rows what they hold, so no `geo` that a file or caller brought is kept. */
+  /**
+   * The schema says what the columns are and the rows what they hold, so no `geo` that a file or caller brought is
+   * kept.
+   */
   finish(metadata: Metadata): void {
     const columns = this.#columns.filter(column => !column.hasM)
     if (this.#columns.length > 0) metadata.delete(GEO_KEY)

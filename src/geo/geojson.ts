@@ -12,7 +12,9 @@ export const levelsOf = (kind: number): number => (kind > MULTI ? kind - MULTI :
 
 const isEmpty = (coordinates: unknown): boolean => Array.isArray(coordinates) && coordinates.every(isEmpty)
 
-/** The geometry of an ISO type code. It names its dimensions only where the length of a position would not tell them. */
+/**
+ * The geometry of an ISO type code. It names its dimensions only where the length of a position would not tell them.
+ */
 export function geometryOf(code: number, content: unknown[]): Geometry {
   const type = KIND_NAMES[kindOf(code) - 1]
   const geometry: Geometry =

@@ -40,7 +40,8 @@ export interface OpenSource {
   name: string | undefined
   size: number
   /**
-   * The end of the file, read on opening, where the footer is; all of it if it is in memory or the server ignores ranges.
+   * The end of the file, read on opening, where the footer is; all of it if it is in memory or the server ignores
+   * ranges.
    * The reader serves from here whatever it can, and may put a longer end in its place.
    */
   tail: Uint8Array

@@ -1,5 +1,6 @@
 /**
- * One kind of sink. `openSink` makes the calls one at a time, converts their errors, and ends with `close` or `discard`.
+ * One kind of sink. `openSink` makes the calls one at a time, converts their errors, and ends with `close` or
+ * `discard`.
  * `signal` tells of an abort: a call that waits on another party must then stop waiting.
  */
 export interface Destination {

@@ -10,7 +10,10 @@ interface Wish extends Range {
   resolve(bytes: Promise<Uint8Array>): void
 }
 
-/** The reads of one run on one source. Those asked for in one turn of the event loop are merged where they lie close together. */
+/**
+ * The reads of one run on one source. Those asked for in one turn of the event loop are merged where they lie close
+ * together.
+ */
 export class Fetcher {
   readonly source: OpenSource
   readonly signal: AbortSignal | undefined

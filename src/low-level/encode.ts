@@ -171,7 +171,9 @@ function checkPageDescription(header: PageDescription, bodyLength: number): void
   checkInteger('definitionLevelsByteLength', definitions ?? null, 0, bodyLength - repetitions)
 }
 
-/** Encodes an array of rows or batches, or one batch, as one row group, whatever its size, for `writer.writeRowGroup`. */
+/**
+ * Encodes an array of rows or batches, or one batch, as one row group, whatever its size, for `writer.writeRowGroup`.
+ */
 export async function encodeRowGroup<S extends Shapes = Shapes>(
   data: Batch | readonly Batch[] | readonly InputRow<NoInfer<S>>[],
   options: WriterOptions<S>,

@@ -60,7 +60,9 @@ export class FileLayout {
     }
   }
 
-  /** What of a chunk's statistics can be trusted, with bounds as keys. Inside a list, `rowCount` counts level entries. */
+  /**
+   * What of a chunk's statistics can be trusted, with bounds as keys. Inside a list, `rowCount` counts level entries.
+   */
   bounds({ column, rowCount, metaData }: ChunkLayout): Bounds {
     const count = column.maxRepetitionLevel > 0 ? metaData.numValues : rowCount
     return chunkBounds(this.footer, column, count, metaData.statistics)

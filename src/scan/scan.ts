@@ -60,7 +60,9 @@ const SCAN_OPTIONS = [
   'signal',
 ]
 
-/** Ends the run of an iterator that was dropped part-way. Its signal, heap and workers would hold its memory for ever. */
+/**
+ * Ends the run of an iterator that was dropped part-way. Its signal, heap and workers would hold its memory for ever.
+ */
 let dropped: FinalizationRegistry<AsyncGenerator> | undefined
 
 function checkOptions(options: ScanOptions): void {
@@ -160,7 +162,9 @@ export class Scan<Result = Row> implements BatchSource, AsyncIterable<Result> {
     return explain(this.#table, await this.#query({}, true), this.#quota())
   }
 
-  /** Parts of the scan as plain JSON, for `openSplit` in any process. Their results, in order, are exactly the scan's. */
+  /**
+   * Parts of the scan as plain JSON, for `openSplit` in any process. Their results, in order, are exactly the scan's.
+   */
   async splits(options: DivisionOptions = {}): Promise<Split[]> {
     const { splitsOf } = await import('../split/divide.ts')
     return splitsOf(this.#table, await this.#query({}), this.#quota(), this.#description, options)

@@ -32,7 +32,9 @@ export function jsonObjectOf(text: string | undefined): Record<string, unknown> 
 const sortKeys = (_: string, value: unknown): unknown =>
   isPlainObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value
 
-/** `authority:code` where a CRS has one, and else its whole text. Axes are always X then Y, so EPSG:4326 is the default. */
+/**
+ * `authority:code` where a CRS has one, and else its whole text. Axes are always X then Y, so EPSG:4326 is the default.
+ */
 export function crsIdOf(crs = DEFAULT_CRS): string {
   const json = jsonObjectOf(crs)
   const [authority, code] = [propertyOf(json?.id, 'authority'), propertyOf(json?.id, 'code')]

@@ -1,4 +1,5 @@
-// From fields to the footer's schema elements: the inverse of `tree.ts`, in the layouts that the specification asks for.
+// From fields to the footer's schema elements: the inverse of `tree.ts`, in the layouts that the specification asks
+// for.
 import type { ConvertedType, EdgeAlgorithm, LogicalType, SchemaElement } from '../../thrift/index.ts'
 import { hasLoneSurrogate } from '../bytes.ts'
 import { quote, usage } from '../error.ts'

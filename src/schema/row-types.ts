@@ -175,7 +175,9 @@ type Paths<S> = string extends keyof S
   ? string
   : { [Name in keyof S & string]: Name | `${Name}.${PathsInside<TypeOf<S[Name]>>}` }[keyof S & string]
 
-/** A name that `columns` accepts: a column, or a struct's field by its dotted path, which passes through lists and maps. */
+/**
+ * A name that `columns` accepts: a column, or a struct's field by its dotted path, which passes through lists and maps.
+ */
 export type ColumnPath<S extends Shapes | Shaped> = Paths<Unwrapped<S>>
 
 // Rows that are written

@@ -17,7 +17,9 @@ export function keysOf(fields: readonly Field[], sortBy: readonly (string | Sort
   })
 }
 
-/** What gives the first `limit` rows of `fields` in the order of `sortBy`, or else all of them in that of `zOrderBy`. */
+/**
+ * What gives the first `limit` rows of `fields` in the order of `sortBy`, or else all of them in that of `zOrderBy`.
+ */
 export function planOrder(fields: readonly Field[], options: OrderOptions, limit?: number): Reorder {
   const columns = (options.zOrderBy ?? []).map(path => axesOf(fields, path))
   const keys = keysOf(fields, options.sortBy ?? [])

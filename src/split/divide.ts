@@ -23,7 +23,9 @@ export type Cutter<C extends Cut> = (planner: Planner, slices: Iterable<Slice>) 
 /** A split, with the open file that it is of. */
 export type Piece<C extends Cut> = C & { file: StoredFile; query: SplitQuery }
 
-/** A step of the division: a piece to read, or rows that were counted without reading; and how far the input is done. */
+/**
+ * A step of the division: a piece to read, or rows that were counted without reading; and how far the input is done.
+ */
 export interface Step<C extends Cut> {
   piece?: Piece<C>
   counted?: number

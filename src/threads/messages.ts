@@ -58,7 +58,9 @@ export function sendError(error: unknown): SentError {
   return { code, reason, location, cause: cause === undefined ? undefined : plainError(cause) }
 }
 
-/** The error that `sendError` was given. `causes` has those of errors that began on this thread, under their reasons. */
+/**
+ * The error that `sendError` was given. `causes` has those of errors that began on this thread, under their reasons.
+ */
 export function receiveError(sent: SentError, causes?: Map<string, unknown>): Error {
   return 'other' in sent
     ? sent.other

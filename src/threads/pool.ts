@@ -70,7 +70,9 @@ function fill(threads: number): PooledWorker[] {
   return pool.slice(0, threads)
 }
 
-/** Starts `threads` workers. False if the host has none to give: one thread then does the work, with the same result. */
+/**
+ * Starts `threads` workers. False if the host has none to give: one thread then does the work, with the same result.
+ */
 export async function startWorkers(threads: number): Promise<boolean> {
   try {
     return (await Promise.all(fill(threads).map(worker => worker.isReady))).every(Boolean)

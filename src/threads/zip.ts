@@ -24,7 +24,9 @@ function retype(vector: Vector, type: DataType): void {
   }
 }
 
-/** The batches of `fields`, from shares of them that have the same rows. Those are mostly cut alike, but need not be. */
+/**
+ * The batches of `fields`, from shares of them that have the same rows. Those are mostly cut alike, but need not be.
+ */
 export async function* zip(fields: readonly Field[], shares: readonly Share[]): AsyncGenerator<Batch> {
   const names = fields.map(field => field.name)
   const heads: (Batch | undefined)[] = []

@@ -1,4 +1,5 @@
-// Variants and geometries, which a scan leaves as bytes: whether they parse, and whether geospatial statistics are true.
+// Variants and geometries, which a scan leaves as bytes: whether they parse, and whether geospatial statistics are
+// true.
 import type { GeospatialStatistics } from '../../thrift/index.ts'
 import { toValues } from '../column/values/index.ts'
 import type { Vector } from '../column/vector.ts'

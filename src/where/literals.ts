@@ -103,7 +103,8 @@ function numberFor(decimal: Decimal, type: DataType | undefined): number | bigin
   const nearest = Number(text)
   const unit = 10n ** BigInt(scale)
   const isOfFloats = type !== undefined && isFloat(type)
-  // Up to 2^64, a large double stands for its own binary value against integers, and not for the text that it prints as.
+  // Up to 2^64, a large double stands for its own binary value against integers, and not for the text that it prints
+  // as.
   const isAmbiguous = !isOfFloats && Math.abs(nearest) >= 2 ** 53 && Math.abs(nearest) <= 2 ** 64
   if (!isAmbiguous && isSpelledBy(decimal, nearest)) return nearest
   if (unscaled % unit === 0n) return unscaled / unit

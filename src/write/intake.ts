@@ -59,7 +59,10 @@ export class Intake {
   }
 }
 
-/** The batches of `head`, which is emptied, and then of `rest`. They have the plan's fields, but need not have its order. */
+/**
+ * The batches of `head`, which is emptied, and then of `rest`. They have the plan's fields, but need not have its
+ * order.
+ */
 export async function* validBatches(plan: WritePlan, head: Piece[], rest: AsyncIterable<Piece>): AsyncGenerator<Batch> {
   const intake = new Intake({ ...plan, sortingColumns: [] })
   let rowCount = 0

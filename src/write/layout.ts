@@ -21,7 +21,8 @@ const CREATED_BY = 'parquetry version 0.1.0'
 
 /**
  * Page indexes belong before the footer, where one read gets them all. So that a long file's do not fill the memory,
- * they are placed between row groups once they pass this size, counting `CHUNK_WEIGHT` for each chunk that waits on them.
+ * they are placed between row groups once they pass this size, counting `CHUNK_WEIGHT` for each chunk that waits on
+ * them.
  */
 const MOST_WAITING_BYTES = 2 ** 23
 const CHUNK_WEIGHT = 500

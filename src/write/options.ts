@@ -67,7 +67,9 @@ export interface WriteOptions<S extends Shapes = Shapes> extends OrderOptions {
   bloomFilterRate?: number
   /** The order that the rows already have. It is checked, and recorded in the file. */
   sortingColumns?: readonly (string | SortOrder)[]
-  /** The form of geometry columns; `'1.1'` adds a covering. Default: the schema's, which for `t.geometry()` is native. */
+  /**
+   * The form of geometry columns; `'1.1'` adds a covering. Default: the schema's, which for `t.geometry()` is native.
+   */
   geoparquet?: 'native' | '1.0' | '1.1'
   /** Key-value pairs, added to those of a scan. A value of `undefined` removes the scan's. */
   metadata?: MetadataInput

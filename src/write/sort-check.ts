@@ -12,7 +12,10 @@ function outOfOrder({ descending, nullsFirst }: SortingColumn, column: string, r
   return new ParquetError('usage', reason, { column, row })
 }
 
-/** Refuses a batch with a row that sorts before the one before it. Returns the last row's key, as `previous` for the next. */
+/**
+ * Refuses a batch with a row that sorts before the one before it. Returns the last row's key, as `previous` for the
+ * next.
+ */
 export function checkOrder(plan: WritePlan, batch: Batch, firstRow: number, previous?: RowKey): RowKey | undefined {
   const { sortingColumns, columns } = plan
   if (sortingColumns.length === 0 || batch.rowCount === 0) return previous

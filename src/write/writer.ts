@@ -102,7 +102,9 @@ export class Writer<S extends Shapes = Shapes> {
     return this.#closing
   }
 
-  /** Gives the file up: a path keeps its old contents, and a stream fails. After `close` has resolved, it does nothing. */
+  /**
+   * Gives the file up: a path keeps its old contents, and a stream fails. After `close` has resolved, it does nothing.
+   */
   abort(reason: unknown = usage('the writer was aborted')): Promise<void> {
     this.#stop.abort(reason)
     this.#stopWatching()

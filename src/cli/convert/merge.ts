@@ -34,7 +34,9 @@ export async function areAlike({ access }: Context, files: InputFile[], table: T
   return true
 }
 
-/** Copies the row groups of `files`, which are alike and together are `table`. Its metadata is what is true of them all. */
+/**
+ * Copies the row groups of `files`, which are alike and together are `table`. Its metadata is what is true of them all.
+ */
 export async function merge(
   { access }: Context,
   { files, table }: { files: InputFile[]; table: Table },

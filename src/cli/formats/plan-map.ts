@@ -9,7 +9,9 @@ type FileExplanation = Explanation['files'][number]
 type RowGroup = FileExplanation['rowGroups'][number]
 type Share = Explanation['rows']
 
-/** Unless all is asked for, so many files are mapped, so many runs of row groups in each, and columns in each of those. */
+/**
+ * Unless all is asked for, so many files are mapped, so many runs of row groups in each, and columns in each of those.
+ */
 const [MOST_FILES, MOST_RUNS, MOST_COLUMNS] = [10, 20, 8]
 
 const [READ, PARTLY, SKIPPED] = ['█', '▒', '·']

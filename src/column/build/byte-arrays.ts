@@ -6,7 +6,9 @@ import { checkOffset } from '../size.ts'
 import type { BinaryVector } from '../vector.ts'
 import type { Refuse } from './place.ts'
 
-/** Strings are joined into blocks of about this many characters, since each call to the encoder costs as much as 200. */
+/**
+ * Strings are joined into blocks of about this many characters, since each call to the encoder costs as much as 200.
+ */
 const BLOCK_LENGTH = 16_384
 
 const encoder = /* @__PURE__ */ new TextEncoder()

@@ -43,7 +43,9 @@ const MOST_INFLATION = 1000
 /** Levels that are looked at but not kept are decoded this many at a time. */
 const STEP = 16_384
 
-/** Nothing else checks the count of a page that is passed over. Some writers count no rows, or only those with a value. */
+/**
+ * Nothing else checks the count of a page that is passed over. Some writers count no rows, or only those with a value.
+ */
 function rowCountOfFlat({ dataPageHeaderV2: v2 }: BarePageHeader, levelCount: number): number {
   if (!v2 || [0, levelCount, levelCount - v2.numNulls].includes(v2.numRows)) return levelCount
   throw corrupt(`a page header is damaged: it has ${levelCount} values in ${v2.numRows} rows`)

@@ -32,7 +32,9 @@ export interface VectorOptions {
   reusesBuffers: boolean
 }
 
-/** Each batch gets its own copy of a dictionary. Of one that is larger than this, it gets only the entries that it uses. */
+/**
+ * Each batch gets its own copy of a dictionary. Of one that is larger than this, it gets only the entries that it uses.
+ */
 const DICTIONARY_BYTES = 65_536
 const DICTIONARY_BYTES_PER_SLOT = 32
 

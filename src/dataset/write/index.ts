@@ -22,11 +22,15 @@ import type { WriteMode } from './old-files.node.ts'
 import { Partitioner } from './partitioner.ts'
 import { openStaging, type Staging } from './staging.node.ts'
 
-/** How a dataset is written. The options of `write` apply to each file, and `sortBy` and `zOrderBy` to each partition. */
+/**
+ * How a dataset is written. The options of `write` apply to each file, and `sortBy` and `zOrderBy` to each partition.
+ */
 export interface WriteDatasetOptions<S extends Shapes = Shapes> extends WriteOptions<S> {
   /** The keys of the folders, outermost first. A column that is named as it is leaves the files. */
   partitionBy?: readonly PartitionKey[]
-  /** What to do about the data that the folder already has. Default: `'create'`, which refuses one that is not empty. */
+  /**
+   * What to do about the data that the folder already has. Default: `'create'`, which refuses one that is not empty.
+   */
   mode?: WriteMode
   /** About the size at which a file ends and the next begins. Default: 256 MiB. */
   maxFileBytes?: number

@@ -25,8 +25,8 @@ function afterScalar(at: usize, wire: u32): usize {
 }
 
 /**
- * Where the struct at `at` ends. It is 0 for a struct that is damaged or has anything unusual, which is left to the full
- * reader. There is no recursion: a struct, or a list of them, only adds to the stops that are awaited.
+ * Where the struct at `at` ends. It is 0 for a struct that is damaged or has anything unusual, which is left to the
+ * full reader. There is no recursion: a struct, or a list of them, only adds to the stops that are awaited.
  */
 function findStructEnd(at: usize, end: usize): usize {
   for (let stops: u32 = 1; stops > 0; ) {
@@ -54,8 +54,8 @@ function findStructEnd(at: usize, end: usize): usize {
 }
 
 /**
- * Follows up to `count` structs in the `length` bytes at `data`, from the position at `positions`, and writes the end of
- * each after it. Returns how many it could follow.
+ * Follows up to `count` structs in the `length` bytes at `data`, from the position at `positions`, and writes the end
+ * of each after it. Returns how many it could follow.
  */
 export function findStructs(data: usize, length: u32, positions: usize, count: u32): u32 {
   let at = data + load<u32>(positions)

@@ -65,7 +65,9 @@ export function chunkBounds(footer: Footer, column: Column, rowCount: number, st
   return isConsistent(type, bounds, [minValue, maxValue]) ? bounds : { rowCount }
 }
 
-/** Whether counts leave room for the values that the `stored` bounds speak of. If not, either could be the wrong one. */
+/**
+ * Whether counts leave room for the values that the `stored` bounds speak of. If not, either could be the wrong one.
+ */
 export function isConsistent(type: LeafType, bounds: Bounds, stored: (Uint8Array | undefined)[]): boolean {
   const { rowCount, nullCount = 0, nanCount, min } = bounds
   const isNan = (bound: Uint8Array | undefined): boolean => !!bound && isNanKey(type, keyOf(type, bound) ?? 0n)

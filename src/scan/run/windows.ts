@@ -31,7 +31,9 @@ export interface Sizes {
   rowBytes: number
 }
 
-/** Sizes for reading `chunks`, from the footer's averages. A batch aims at a quarter of its limit, to allow for skew. */
+/**
+ * Sizes for reading `chunks`, from the footer's averages. A batch aims at a quarter of its limit, to allow for skew.
+ */
 export function estimateSizes(chunks: readonly ChunkReader[], rowCount: number, batchBytes: number): Sizes {
   let [stored, decoded] = [0, 0]
   for (const { column, place, range } of chunks) {

@@ -28,7 +28,8 @@ export function lengthsToOffsets(offsets: usize, count: u32): void {
 
 /**
  * Rebuilds `count` values, each a prefix of the one before and a suffix from `suffixes`. `offsets` holds the offset in
- * `data` to append at, then the suffix lengths, which become the values' ends. `previous` is the value before the first.
+ * `data` to append at, then the suffix lengths, which become the values' ends. `previous` is the value before the
+ * first.
  * The caller has checked the sums of the lengths against `suffixes` and `data`.
  */
 export function joinPrefixes(

@@ -5,7 +5,8 @@ import { copyOverrunning } from '../memory'
 function gatherAs<T>(values: usize, indices: usize, output: usize, count: u32): void {
   const end = indices + (count << 2)
   if (ASC_FEATURE_SIMD && sizeof<T>() >= 4) {
-    // Some engines check the bounds of every access, so indices are loaded two at a time and values stored by the vector.
+    // Some engines check the bounds of every access, so indices are loaded two at a time and values stored by the
+    // vector.
     for (; indices + 16 <= end; indices += 16, output += 4 * sizeof<T>()) {
       const first = load<u64>(indices) << alignof<T>()
       const second = load<u64>(indices, 8) << alignof<T>()

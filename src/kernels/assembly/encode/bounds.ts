@@ -95,7 +95,9 @@ function signZero(value: usize, width: usize, signBit: u32): void {
   if (magnitude === 0) store<u8>(value + width - 1, signBit << 7)
 }
 
-/** The bounds of floats, NaNs apart. A least of zero is -0, and a greatest of zero is +0. Returns the number of NaNs. */
+/**
+ * The bounds of floats, NaNs apart. A least of zero is -0, and a greatest of zero is +0. Returns the number of NaNs.
+ */
 export function floatBounds(values: usize, width: usize, count: usize, output: usize): i32 {
   let nans = 0
   if (width === 2) nans = halfBounds(values, count, output)

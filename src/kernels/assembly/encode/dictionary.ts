@@ -36,7 +36,7 @@ function rebuild<T>(table: usize, bits: u32, multiplier: u64, keys: usize, size:
   }
 }
 
-/** Each word is mixed twice, or a difference in its top bit could be cancelled by the next under any multiplier. @inline */
+/** Each word is mixed twice, or under any multiplier the next could cancel a difference in its top bit. @inline */
 function hashBytes(value: usize, width: usize, multiplier: u64): u64 {
   const address = addressOf(value, width)
   const length = lengthOf(value, width)

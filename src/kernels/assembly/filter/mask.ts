@@ -52,7 +52,10 @@ export function markDefined(
   }
 }
 
-/** Groups the marked rows into runs without `gap` unmarked rows, at least `STEP`, in a row. Writes each one's start and end. */
+/**
+ * Groups the marked rows into runs without `gap` unmarked rows, at least `STEP`, in a row. Writes each one's start and
+ * end.
+ */
 export function findRuns(mask: usize, count: u32, gap: u32, runs: usize): u32 {
   let runCount: u32 = 0
   let end: u32 = 0

@@ -4,7 +4,9 @@ import { accuracyAt, BASELINE, buildTable, ENTRY_SHIFT, NEXT_STATE, readShares, 
 
 /** The most bits in a code. */
 export const LONGEST_CODE: u32 = 11
-/** For each value of the next `tableBits` bits, two bytes: the length of the code that they begin with, and its symbol. */
+/**
+ * For each value of the next `tableBits` bits, two bytes: the length of the code that they begin with, and its symbol.
+ */
 export const TABLE = memory.data(2 << LONGEST_CODE, 16)
 /** The length of the table's longest code, or 0 while there is no table. */
 export let tableBits: u32 = 0
