@@ -8,7 +8,7 @@ import { extensionsOf, type FileExtension } from '../schema/extensions.ts'
 import type { Piece } from './input.ts'
 import type { Columns } from './intake.ts'
 import { type Accepted, Intake } from './intake.ts'
-import { FileLayout } from './layout.ts'
+import { Placer } from './layout.ts'
 import type { WritePlan } from './plan.ts'
 import { RowBuffer } from './row-buffer.ts'
 import type { EncodedRowGroup, RowGroupEncoder } from './row-group.ts'
@@ -39,7 +39,7 @@ export class FileWriter {
   /** Row groups that other threads are encoding, in order. */
   readonly #encoding: { rowGroup: Promise<EncodedRowGroup>; byteCount: number }[] = []
   #rowCount = 0
-  readonly #layout: FileLayout
+  readonly #layout: Placer
   readonly #buffer: RowBuffer
   readonly #intake: Intake
   readonly #extensions: FileExtension[]
@@ -50,7 +50,7 @@ export class FileWriter {
     this.#intake = new Intake(plan)
     this.#extensions = extensionsOf(plan.fields).flatMap(extension => extension.beginFile?.(plan) ?? [])
     this.#encoder = encoder
-    this.#layout = new FileLayout(plan.elements)
+    this.#layout = new Placer(plan.elements)
     this.#buffer = new RowBuffer(plan.rowGroupRows, plan.rowGroupBytes)
   }
 

@@ -46,7 +46,7 @@ function serializeOffsetIndex(index: OffsetIndex, start: number): Uint8Array {
 }
 
 /** Lays a file out from start to end. Each method returns the next bytes of the file. */
-export class FileLayout {
+export class Placer {
   /** The bytes that have been placed. */
   size = 0
   rowCount = 0

@@ -72,7 +72,7 @@ function handmadeFiles(): Uint8Array[] {
 }
 
 /** Files with geometries, in each form. */
-export const geoFiles = () =>
+const geoFiles = () =>
   Promise.all(
     ['native', '1.0', '1.1'].map(geoparquet =>
       encode(

@@ -27,7 +27,7 @@ export function arbitraryGeometry(position: fc.Arbitrary<number[]>) {
 }
 
 /** The runs of positions that edges join. */
-export function pathsOf(geometry): number[][][] {
+function pathsOf(geometry): number[][][] {
   if (geometry.type === 'GeometryCollection') return geometry.geometries.flatMap(pathsOf)
   const positions = [geometry.coordinates].flat(LEVELS[geometry.type] - (geometry.type.endsWith('Point') ? 0 : 1))
   return geometry.type.endsWith('Point') ? positions.filter(each => each.length > 0).map(each => [each]) : positions

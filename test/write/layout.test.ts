@@ -6,7 +6,7 @@ import { vectorFromValues } from '../../src/column/build/index.ts'
 import { encode, open, Schema, schema, t } from '../../src/index.ts'
 import { encodeRowGroup } from '../../src/low-level.ts'
 import { toSchemaElements } from '../../src/schema/elements.ts'
-import { FileLayout } from '../../src/write/layout.ts'
+import { Placer } from '../../src/write/layout.ts'
 import { readRows, rejection, times } from '../support/common.ts'
 import { randomBits } from '../support/plain-encodings.ts'
 import { chunkOf, footerOf } from './support.ts'
@@ -147,7 +147,7 @@ describe('sizes', () => {
 
   test('the page indexes of a long file are placed along the way', async () => {
     const Ids = schema({ id: t.int32() })
-    const layout = new FileLayout(toSchemaElements(Ids.fields))
+    const layout = new Placer(toSchemaElements(Ids.fields))
     const parts = []
     for (let id = 0; id < 4; id++) {
       const rowGroup = await encodeRowGroup([{ id }], { schema: Ids })
