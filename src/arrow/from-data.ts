@@ -1,30 +1,27 @@
 // From Arrow's data to vectors. Of a slice, Arrow has cut every buffer but its bitmaps, which go by `offset`.
 import * as arrow from 'apache-arrow'
 import { concatBytes, viewOf } from '../bytes.ts'
+import { setBit, sliceBits } from '../column/bitmap.ts'
 import { MILLISECONDS_PER_DAY } from '../column/calendar.ts'
 import { concatVectors } from '../column/concat.ts'
 import { checkOffset } from '../column/size.ts'
 import { takeVector } from '../column/take.ts'
-import { arrayTypeOf, bitAt, bitmapBytes, isValid, type ValueArray, type Vector, widthOf } from '../column/vector.ts'
+import type { Slots } from '../column/vector.ts'
+import { arrayTypeOf, bitmapBytes, isValid, type ValueArray, type Vector, widthOf } from '../column/vector.ts'
 import { usage } from '../error.ts'
 import { childFields, type DataType, isLeaf, type LeafType, repeatedField, typeName } from '../schema/types.ts'
 
 const { DataType: Is } = arrow
 
-interface Slots {
-  length: number
-  validity: Uint8Array | null
-}
-
 function bitsWhere(length: number, isSet: (slot: number) => boolean): Uint8Array {
   const bits = new Uint8Array(bitmapBytes(length))
-  for (let slot = 0; slot < length; slot++) if (isSet(slot)) bits[slot >> 3] |= 1 << (slot & 7)
+  for (let slot = 0; slot < length; slot++) if (isSet(slot)) setBit(bits, slot)
   return bits
 }
 
 function bitsOf(bitmap: Uint8Array, { offset, length }: arrow.Data): Uint8Array {
   if (offset % 8 === 0) return bitmap.subarray(offset / 8, bitmapBytes(offset + length))
-  return bitsWhere(length, slot => bitAt(bitmap, offset + slot))
+  return sliceBits(bitmap, offset, offset + length)
 }
 
 /** Offsets that begin at 0, and where they began. */

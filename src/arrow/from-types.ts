@@ -1,7 +1,10 @@
 // Our type for each Arrow type. What it does not say, such as a time zone, is kept in ARROW:schema.
 import * as arrow from 'apache-arrow'
-import { locate, quote, unsupported, usage } from '../error.ts'
+import { locate, quote, show, unsupported, usage } from '../error.ts'
+import { checkChoice } from '../options.ts'
 import { t } from '../schema/builder.ts'
+import { DEFAULT_CRS, jsonObjectOf, UNKNOWN_CRS } from '../schema/crs.ts'
+import { EDGE_ALGORITHMS } from '../schema/geospatial.ts'
 import type { DataType, Field, GeospatialType, SimpleKind, TimeUnit } from '../schema/types.ts'
 import { EXTENSION_KEY, EXTENSION_METADATA_KEY, EXTENSIONS, FIELD_ID_KEY } from './stored-schema.ts'
 
@@ -12,10 +15,14 @@ const UNITS: TimeUnit[] = ['ms', 'ms', 'us', 'ns']
 const FLOATS: SimpleKind[] = ['float16', 'float', 'double']
 
 function geospatialType(metadata: string | undefined): GeospatialType {
-  const { crs = 'srid:0', edges = 'planar' } = JSON.parse(metadata || '{}')
+  const parameters = jsonObjectOf(metadata || '{}')
+  if (!parameters) throw usage(`the metadata of a GeoArrow field must be a JSON object, not ${show(metadata)}`)
+  const [crs, edges] = [parameters.crs ?? UNKNOWN_CRS, parameters.edges ?? 'planar']
+  checkChoice('the edges of a GeoArrow field', edges, ['planar', ...EDGE_ALGORITHMS])
   const text = typeof crs === 'string' ? crs : JSON.stringify(crs)
-  const described = text === 'OGC:CRS84' ? {} : { crs: text }
-  return edges === 'planar' ? { kind: 'geometry', ...described } : { kind: 'geography', ...described, algorithm: edges }
+  const described = text === DEFAULT_CRS ? {} : { crs: text }
+  if (edges === 'planar') return { kind: 'geometry', ...described }
+  return { kind: 'geography', ...described, algorithm: edges as GeospatialType['algorithm'] }
 }
 
 function fromNested(type: arrow.DataType, extension: string | undefined): DataType | undefined {

@@ -3,6 +3,7 @@ import type { BatchSource } from '../column/batch-source.ts'
 import { copyBatch } from '../column/concat.ts'
 import type { Batch } from '../column/vector.ts'
 import { locate, show, unsupported, usage } from '../error.ts'
+import { hasMethod } from '../objects.ts'
 import { checkChoice, checkKeys } from '../options.ts'
 import { firstDifference } from '../schema/difference.ts'
 import type { Field, TimeUnit } from '../schema/types.ts'
@@ -20,7 +21,7 @@ export interface ToArrowOptions {
 async function schemaOf(source: BatchSource, options: ToArrowOptions): Promise<arrow.Schema> {
   checkKeys(options, ['int96'])
   checkChoice('int96', options.int96, ['ms', 'us', 'ns'])
-  if (typeof source?.batches !== 'function') throw usage(`expected a scan, not ${show(source)}`)
+  if (!hasMethod(source, 'batches')) throw usage(`expected a scan, not ${show(source)}`)
   const { fields } = await source.schema
   const { metadata = new Map(), changes = { columns: false, rows: false } } = source
   const pairs = [...inheritMetadata(metadata, changes)].filter(

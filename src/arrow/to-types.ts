@@ -3,7 +3,7 @@
 import * as arrow from 'apache-arrow'
 import { widthOf } from '../column/vector.ts'
 import { unsupported } from '../error.ts'
-import { jsonObjectOf } from '../schema/crs.ts'
+import { DEFAULT_CRS, jsonObjectOf, UNKNOWN_CRS } from '../schema/crs.ts'
 import { type DataType, type Field, type GeospatialType, type TimeUnit, typeName } from '../schema/types.ts'
 import { EXTENSION_KEY, EXTENSION_METADATA_KEY, EXTENSIONS, FIELD_ID_KEY } from './stored-schema.ts'
 
@@ -73,8 +73,8 @@ function toType(type: DataType, hint: arrow.DataType | undefined, int96: TimeUni
   return canBeDictionary ? new arrow.Dictionary(plain, new arrow.Int32(), undefined, hint.isOrdered) : plain
 }
 
-function geoArrowMetadata({ kind, crs = 'OGC:CRS84', algorithm = 'spherical' }: GeospatialType): string {
-  const described = crs === 'srid:0' ? {} : { crs: jsonObjectOf(crs) ?? crs }
+function geoArrowMetadata({ kind, crs = DEFAULT_CRS, algorithm = 'spherical' }: GeospatialType): string {
+  const described = crs === UNKNOWN_CRS ? {} : { crs: jsonObjectOf(crs) ?? crs }
   return JSON.stringify(kind === 'geography' ? { ...described, edges: algorithm } : described)
 }
 

@@ -9,7 +9,8 @@ import {
   storedWidthOf,
 } from '../schema/types.ts'
 
-interface Slots {
+/** What every vector has. */
+export interface Slots {
   length: number
   /** Bit `i`, lowest first, is set if slot `i` is not null. Null if no slot is. A null slot's value means nothing. */
   validity: Uint8Array | null

@@ -1,10 +1,11 @@
 import * as arrow from 'apache-arrow'
 import fc from 'fast-check'
-import { expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { fromArrow, toArrow, toRecordBatches } from '../../src/arrow/index.ts'
 import { encode, open, schema, Timestamp, t } from '../../src/index.ts'
 import { childFields } from '../../src/schema/types.ts'
 import { arbitraryTable } from '../support/arbitraries.ts'
+import { failure } from '../support/common.ts'
 
 const rowsOf = async (data, options?) => (await open(await encode(data, options))).scan().toArray()
 const scanOf = async (rows, options, scanOptions?) => (await open(await encode(rows, options))).scan(scanOptions)
@@ -133,4 +134,31 @@ test('what Parquet or Arrow cannot hold exactly is an error that names the colum
   const scan = await scanOf([{ x: Timestamp.from('9999-12-31T00:00:00Z') }], { schema: schema({ x: t.int96() }) })
   await expect(toArrow(scan)).rejects.toMatchObject(failure)
   expect((await toArrow(scan, { int96: 'ms' })).get(0).x).toBe(Date.parse('9999-12-31T00:00:00Z'))
+})
+
+describe('the metadata of geometries', () => {
+  const typeOf = (metadata: string) => {
+    const pairs = new Map([
+      ['ARROW:extension:name', 'geoarrow.wkb'],
+      ['ARROW:extension:metadata', metadata],
+    ])
+    const table = new arrow.Table(new arrow.Schema([new arrow.Field('g', new arrow.Binary(), true, pairs)]))
+    return fromArrow(table).schema.fields[0].type
+  }
+
+  test('a CRS that only begins as JSON does stays text', async () => {
+    const file = await open(
+      await encode([{ g: null }], { schema: schema({ g: t.geometry({ crs: '{cut' }).nullable() }) }),
+    )
+    const { metadata } = (await toArrow(file.scan())).schema.fields[0]
+    expect(typeOf(metadata.get('ARROW:extension:metadata'))).toEqual({ kind: 'geometry', crs: '{cut' })
+  })
+
+  test('a null says no more than a key that is left out', () => {
+    expect(typeOf('{"crs":null,"edges":null}')).toEqual({ kind: 'geometry', crs: 'srid:0' })
+  })
+
+  test.each(['{cut', 'null', '{"edges":"curved"}'])('%s is refused', metadata => {
+    expect(() => typeOf(metadata)).toThrow(failure('usage', /GeoArrow field/))
+  })
 })
