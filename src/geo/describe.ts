@@ -1,5 +1,8 @@
 // Completes a file's types with what its `geo` metadata and geospatial statistics say.
 // A part of the metadata that makes no sense is passed over: the file still reads, with less known of it.
+
+import type { ColumnMetaData } from '../../thrift/index.ts'
+import { ParquetError } from '../error.ts'
 import type { Footer } from '../format/footer.ts'
 import { isPlainObject } from '../objects.ts'
 import { UNKNOWN_CRS } from '../schema/crs.ts'
@@ -24,11 +27,21 @@ const fileBoxes = /* @__PURE__ */ new WeakMap<SchemaNode, Box>()
 /** The box around a column's geometries in the whole file. It is no part of the type, which outlives the rows. */
 export const fileBoxOf = (node: SchemaNode): Box | undefined => fileBoxes.get(node)
 
+/** Damage to a chunk's metadata is for whoever reads that chunk to report, as in any other column. */
+function metaDataOf(footer: Footer, rowGroup: number, column: number): ColumnMetaData | undefined {
+  try {
+    return footer.chunk(rowGroup, column).metaData
+  } catch (error) {
+    if (error instanceof ParquetError) return undefined
+    throw error
+  }
+}
+
 /** The types in all of a column's chunks, if each chunk with a value lists its own. */
 function typesInChunks(footer: Footer, { index }: Column): string[] | undefined {
   const codes = new Set<number>()
   for (const [rowGroup, { numRows }] of footer.rowGroups.entries()) {
-    const metaData = numRows > 0 ? footer.chunk(rowGroup, index).metaData : undefined
+    const metaData = numRows > 0 ? metaDataOf(footer, rowGroup, index) : undefined
     const listed = metaData?.geospatialStatistics?.geospatialTypes ?? []
     if (numRows > 0 && listed.length === 0 && (metaData?.statistics?.nullCount ?? -1) !== metaData?.numValues) {
       return undefined

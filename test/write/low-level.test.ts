@@ -144,3 +144,12 @@ test.each(['1.0', '1.1', 'native'])('row groups of GeoParquet %s are copied as g
     expect(await file.scan({ columns: ['place'], values: { geometry: 'geojson' } }).toArray()).toEqual(rows)
   }
 })
+
+test('the footer of a geospatial file is read even if a chunk is missing from it', async () => {
+  const bytes = await encode([{ place: { type: 'Point', coordinates: [1, 2] } }], {
+    schema: schema({ place: t.geometry() }),
+  })
+  const file = await low.readFooter(withFooter(bytes, footer => footer.rowGroups[0].columns.pop()))
+  expect(file.schema.fields[0].type.kind).toBe('geometry')
+  expect(() => file.chunk(0, 0)).toThrow(/has no chunk 0/)
+})
