@@ -1,6 +1,9 @@
 // Waits that a signal can end.
 import { nextTurn } from './turn.node.ts'
 
+/** The reason for cancelling what a finished job has left in flight. The default one takes a stack trace each time. */
+export const FINISHED: Error = /* @__PURE__ */ new DOMException('the job has finished', 'AbortError')
+
 /** Settles as `work` does, or at once with the signal's reason. A later failure of `work` counts as handled. */
 export function abortable<Result>(work: Promise<Result>, signal: AbortSignal | undefined): Promise<Result> {
   if (!signal) return work

@@ -1,5 +1,6 @@
 import { ParquetError } from '../error.ts'
-import { type FromWorker, receiveError, sendError, type ToWorker } from './messages.ts'
+import { FINISHED } from '../io/waiting.ts'
+import { type FromWorker, receiveError, sendError, type ToWorker, type WeighedItem } from './messages.ts'
 
 /** Reads for a job. The bytes are handed over to the worker, so they must fill a buffer of their own. */
 export type JobReader = (offset: number, length: number, signal: AbortSignal) => Promise<Uint8Array<ArrayBuffer>>
@@ -19,7 +20,7 @@ export class Job<Item = unknown> {
   readonly #line: JobLine
   readonly #read: JobReader | undefined
   readonly #controller = new AbortController()
-  readonly #items: { item: unknown; weight: number }[] = []
+  readonly #items: WeighedItem[] = []
   /** What the source's failures were caused by, under their reasons. A cause does not survive cloning. */
   readonly #causes = new Map<string, unknown>()
   #end: { error?: unknown } | undefined
@@ -55,17 +56,18 @@ export class Job<Item = unknown> {
 
   /** Takes a message from the worker. */
   receive(message: FromWorker): void {
-    if (message.kind === 'item') this.#items.push(message)
-    else if (message.kind === 'done') this.finish({})
-    else if (message.kind === 'failed') this.finish({ error: receiveError(message.error, this.#causes) })
-    else if (message.kind === 'read') this.#serve(message)
+    if (message.kind === 'read') this.#serve(message)
+    if (message.kind !== 'items') return
+    const { items, end } = message
+    for (const item of items) this.#items.push(item)
+    if (end) this.finish(end.error ? { error: receiveError(end.error, this.#causes) } : {})
     this.#wake()
   }
 
   /** Ends the job, with an error or without. */
   finish(end: { error?: unknown }): void {
     this.#end = end
-    this.#controller.abort()
+    this.#controller.abort(FINISHED)
     this.#line.forget(this.#id)
     this.#wake()
   }

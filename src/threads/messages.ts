@@ -16,12 +16,16 @@ export type ToWorker = { id: number } & (
   | { kind: 'readFailed'; readId: number; error: SentError }
 )
 
+/** An item, with how much of its job's credit it takes. */
+export interface WeighedItem {
+  item: unknown
+  weight: number
+}
+
 /** A message from a worker, about the job `id`. */
 export type FromWorker = { id: number } & (
   | { kind: 'ready' }
-  | { kind: 'item'; item: unknown; weight: number }
-  | { kind: 'done' }
-  | { kind: 'failed'; error: SentError }
+  | { kind: 'items'; items: WeighedItem[]; end?: { error?: SentError } }
   | { kind: 'read'; readId: number; offset: number; length: number }
 )
 

@@ -1,4 +1,5 @@
 // A worker's side of its jobs.
+import { nextTurn } from '../io/turn.node.ts'
 import {
   buffersOf,
   type FromWorker,
@@ -7,8 +8,10 @@ import {
   type JobName,
   type Port,
   receiveError,
+  type SentError,
   sendError,
   type ToWorker,
+  type WeighedItem,
   worthTransferring,
 } from './messages.ts'
 
@@ -22,12 +25,17 @@ const JOBS: Record<JobName, () => Promise<{ run(input: never, context: JobContex
 /** What an item weighs beside its buffers, so that a stream of empty ones is held back too. */
 const ITEM_WEIGHT = 16_384
 
+/** How many milliseconds an item may wait to be sent. */
+const LONGEST_HOLD = 10
+
 class RunningJob implements JobContext {
   readonly #id: number
   readonly #parent: Parent
   readonly #controller = new AbortController()
   readonly signal = this.#controller.signal
   readonly #reads = new Map<number, { resolve(bytes: Uint8Array): void; reject(error: unknown): void }>()
+  readonly #held: (WeighedItem & { buffers: ArrayBuffer[] })[] = []
+  #timer: ReturnType<typeof setTimeout> | undefined
   #lastReadId = 0
   #credit = JOB_CREDIT
   #wake = (): void => {}
@@ -38,13 +46,11 @@ class RunningJob implements JobContext {
   }
 
   async run(name: JobName, input: unknown): Promise<void> {
-    const id = this.#id
     try {
       for await (const item of (await JOBS[name]()).run(input as never, this)) {
-        const buffers = [...buffersOf(item)]
-        const weight = buffers.reduce((sum, buffer) => sum + buffer.byteLength, ITEM_WEIGHT)
-        this.#parent.post({ id, kind: 'item', item, weight }, worthTransferring(buffers))
-        this.#credit -= weight
+        this.#hold(item)
+        // Other jobs get to ask for their bytes, and a cancellation gets to arrive.
+        await nextTurn()
         while (this.#credit <= 0 && !this.signal.aborted) {
           await new Promise<void>(resolve => {
             this.#wake = resolve
@@ -52,10 +58,30 @@ class RunningJob implements JobContext {
         }
         if (this.signal.aborted) return
       }
-      this.#parent.post({ id, kind: 'done' })
+      this.#send({})
     } catch (error) {
-      this.#parent.post({ id, kind: 'failed', error: sendError(error) })
+      this.#send({ error: sendError(error) })
     }
+  }
+
+  /** Each message wakes the other thread, so items wait a little for company. */
+  #hold(item: unknown): void {
+    if (this.#held.length === 0) this.#timer = setTimeout(() => this.#send(), LONGEST_HOLD)
+    const buffers = [...buffersOf(item)]
+    const weight = buffers.reduce((sum, buffer) => sum + buffer.byteLength, ITEM_WEIGHT)
+    this.#held.push({ item, weight, buffers })
+    this.#credit -= weight
+    if (this.#credit <= 0) this.#send()
+  }
+
+  #send(end?: { error?: SentError }): void {
+    clearTimeout(this.#timer)
+    const held = this.#held.splice(0)
+    const items = held.map(({ item, weight }) => ({ item, weight }))
+    this.#parent.post(
+      { id: this.#id, kind: 'items', items, end },
+      worthTransferring(held.flatMap(each => each.buffers)),
+    )
   }
 
   readonly read = (offset: number, length: number): Promise<Uint8Array> => {

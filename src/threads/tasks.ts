@@ -76,13 +76,17 @@ export function* cutTasks(planner: Planner, slices: Iterable<Slice>, query: Quer
   const context = { allColumns, query, threads, leaves }
   const fairShare = file.firstRows[file.firstRows.length - 1] / threads
   let gathered: (Task & { bytes: number }) | undefined
-  for (const slice of slices) {
+  const all = [...slices]
+  // The last round of row groups would leave some workers idle.
+  const lastRound = all.length - (all.length % threads)
+  for (const [position, slice] of all.entries()) {
     const group = new RowGroupReader(planner, slice.rowGroup)
     const chunks = allColumns.map(column => group.chunk(column))
     const { batchRows, rowBytes } = estimateSizes(chunks, group.rowCount, planner.batchBytes)
     const isLocal = chunks.some(chunk => WORKERS_LACK.reading.includes(chunk.place.metaData.codec))
     const bytes = rowBytes * (slice.end - slice.start)
-    const isLarge = !isLocal && (bytes > JOB_CREDIT || (bytes > SMALLEST_JOB && group.rowCount > fairShare))
+    const isUnfair = position >= lastRound || group.rowCount > fairShare
+    const isLarge = !isLocal && bytes > (isUnfair ? SMALLEST_JOB : JOB_CREDIT)
     if (gathered && (isLarge || gathered.isLocal !== isLocal || gathered.bytes >= SMALLEST_JOB)) {
       yield gathered
       gathered = undefined

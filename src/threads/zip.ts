@@ -24,27 +24,31 @@ function retype(vector: Vector, type: DataType): void {
   }
 }
 
-/**
- * The batches of `fields`, from shares of them that have the same rows. Those are mostly cut alike, but need not be.
- */
+/** Takes the rows that all of `heads` have, as one batch, and leaves the rest there. */
+function takeCommon(fields: readonly Field[], shares: readonly Share[], heads: (Batch | undefined)[]): Batch {
+  const rowCount = Math.min(...heads.map(head => head?.rowCount ?? -1))
+  if (rowCount < 0) throw corrupt('the columns of a row group differ in their number of rows')
+  const columns: Vector[] = new Array(fields.length)
+  for (const [i, head] of (heads as Batch[]).entries()) {
+    const isWhole = head.rowCount === rowCount
+    // The rest is a copy, since a caller may transfer the buffers of what it is given.
+    heads[i] = isWhole ? undefined : copyBatch(sliceBatch(head, rowCount))
+    const taken = isWhole ? head : sliceBatch(head, 0, rowCount)
+    shares[i].positions.forEach((position, j) => {
+      columns[position] = taken.columns[j]
+      retype(columns[position], fields[position].type)
+    })
+  }
+  return { kind: 'batch', rowCount, names: fields.map(field => field.name), columns }
+}
+
+/** The batches of `fields`, from shares of them that have the same rows. Those are mostly cut alike, but need not be. */
 export async function* zip(fields: readonly Field[], shares: readonly Share[]): AsyncGenerator<Batch> {
-  const names = fields.map(field => field.name)
   const heads: (Batch | undefined)[] = []
   for (;;) {
-    for (const [i, share] of shares.entries()) heads[i] ??= await share.next()
+    for (let i = 0; i < shares.length; i++) heads[i] ??= await shares[i].next()
     if (heads.every(head => !head)) return
-    const rowCount = Math.min(...heads.map(head => head?.rowCount ?? -1))
-    if (rowCount < 0) throw corrupt('the columns of a row group differ in their number of rows')
-    const columns: Vector[] = new Array(fields.length)
-    for (const [i, head] of (heads as Batch[]).entries()) {
-      const isWhole = head.rowCount === rowCount
-      // The rest is a copy, since a caller may transfer the buffers of what it is given.
-      heads[i] = isWhole ? undefined : copyBatch(sliceBatch(head, rowCount))
-      for (const [j, vector] of (isWhole ? head : sliceBatch(head, 0, rowCount)).columns.entries()) {
-        columns[shares[i].positions[j]] = vector
-        retype(vector, fields[shares[i].positions[j]].type)
-      }
-    }
-    if (rowCount > 0) yield { kind: 'batch', rowCount, names, columns }
+    const batch = takeCommon(fields, shares, heads)
+    if (batch.rowCount > 0) yield batch
   }
 }

@@ -1,7 +1,7 @@
 import { Projection } from '../../column/read/projection.ts'
 import { Fetcher } from '../../io/fetcher.ts'
 import { mapAhead } from '../../io/read-ahead.ts'
-import { whenAborted } from '../../io/waiting.ts'
+import { FINISHED, whenAborted } from '../../io/waiting.ts'
 import { type ReadHeap, readKernels } from '../../kernels/read.ts'
 import type { Column } from '../../schema/tree.ts'
 import { RowGroupReader } from '../row-group.ts'
@@ -82,7 +82,7 @@ export class Planner {
   /** Cancels the requests in flight. */
   cancel(): void {
     this.#stopWatching()
-    if (this.fetcher.tailStart > 0) this.#controller.abort()
+    if (this.fetcher.tailStart > 0) this.#controller.abort(FINISHED)
   }
 
   /** Gives back all memory. No step of the run may be under way. */
