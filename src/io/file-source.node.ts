@@ -9,7 +9,8 @@ import { absolutePath, readRange, withHandle } from './files.node.ts'
 /** Whether a path or URL is for `openFile`, and not for `fetch`. */
 export const isFile = (location: string): boolean => !/^\s*https?:\/\//i.test(location)
 
-const versionOf = ({ ino, size, mtimeNs }: BigIntStats): string => `${ino} ${size} ${mtimeNs}`
+/** What tells one version of a file from another. */
+export const versionOf = ({ ino, size, mtimeNs }: BigIntStats): string => `${ino} ${size} ${mtimeNs}`
 
 /** Opens a path or `file:` URL. */
 export async function openFile(name: string, signal?: AbortSignal, traffic?: Traffic): Promise<OpenSource> {

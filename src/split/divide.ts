@@ -50,10 +50,15 @@ async function shareOf(
   return count > 0 ? { offset: skip, limit: count } : undefined
 }
 
-function cutFile<C extends Cut>(file: StoredFile, slices: readonly Slice[], query: Query, cut: Cutter<C>): C[] {
+function* cutFile<C extends Cut>(
+  file: StoredFile,
+  slices: readonly Slice[],
+  query: Query,
+  cut: Cutter<C>,
+): Generator<C> {
   const planner = new Planner(file, query)
   try {
-    return [...cut(planner, planner.candidates(slices))]
+    yield* cut(planner, planner.candidates(slices))
   } catch (error) {
     throw locate(error, { file: file.source.name })
   } finally {

@@ -1,13 +1,14 @@
-// In a worker: running a split, on a source that the other thread reads.
+// In a worker: running a split, on a path, or on any other source through the thread that opened it.
 import { untag } from '../column/tagged.ts'
 import type { Batch } from '../column/vector.ts'
-import { type OpenSource, TAIL_BYTES } from '../io/byte-source.ts'
+import { count, type OpenSource } from '../io/byte-source.ts'
 import type { SplitQuery } from '../scan/description.ts'
 import { criteriaOf } from '../scan/run/file-filter.ts'
-import type { Criteria } from '../scan/run/query.ts'
+import type { Criteria, RunStats } from '../scan/run/query.ts'
 import { openStoredFile, type StoredFile } from '../scan/stored-file.ts'
 import type { Field } from '../schema/types.ts'
 import { scanOfSplit } from '../split/split.ts'
+import { readDirectly } from './direct-read.node.ts'
 import type { JobContext } from './messages.ts'
 
 /** A tagged predicate as JSON, in a `Blob` so that sending it copies nothing. Equal `id`s are the same run. */
@@ -18,16 +19,15 @@ interface SentWhere {
 
 /** A split, with what is known of its source. Equal `id`s are the same open file. */
 export interface ScanJob {
-  source: Pick<OpenSource, 'name' | 'size' | 'mergeGap'> & { id: number }
+  source: Pick<OpenSource, 'name' | 'size' | 'tail' | 'mergeGap' | 'reference'> & { id: number }
   query: Omit<SplitQuery, 'where'>
   where?: SentWhere
   isCount: boolean
 }
 
-/** A batch, if there is one more, and how many pages were decompressed since the last item. */
-export interface ScanItem {
+/** A batch, if there is one more, and what the worker has read itself and decompressed since the last item. */
+export interface ScanItem extends Pick<RunStats, 'requests' | 'bytes' | 'pages'> {
   batch?: Batch
-  pages: number
 }
 
 /** The files of the last few jobs, so that the splits of one file parse its footer once. */
@@ -55,8 +55,7 @@ async function openFile(
 ): Promise<StoredFile> {
   let file = recent.get(id)
   if (!file) {
-    const length = Math.min(known.size, TAIL_BYTES)
-    file = await openStoredFile({ ...known, read, tail: await read(known.size - length, length) }, query, signal)
+    file = await openStoredFile({ ...known, read }, query, signal)
     remember(recent, id, file)
   }
   return { ...file, source: { ...file.source, read } }
@@ -64,13 +63,21 @@ async function openFile(
 
 /** The batches of a split. Those of a count have only their number of rows. */
 export async function* run(job: ScanJob, context: JobContext): AsyncGenerator<ScanItem> {
+  const { reference } = job.source
+  const traffic = { requests: 0, bytes: 0 }
+  const read: JobContext['read'] = async (offset, length) => {
+    const bytes = reference && readDirectly(reference, offset, length)
+    if (bytes) count(traffic, 1, length)
+    return bytes ?? context.read(offset, length)
+  }
   const parse = job.where && (await parserOf(job.where, job.query.prune))
-  const scan = await scanOfSplit(await openFile(job, context), job.query, {}, parse)
-  let reported = 0
+  const scan = await scanOfSplit(await openFile(job, { read, signal: context.signal }), job.query, {}, parse)
+  let pagesReported = 0
   const item = (batch?: Batch): ScanItem => {
-    const pages = (scan.stats?.pages ?? 0) - reported
-    reported += pages
-    return { batch, pages }
+    const since = { batch, ...traffic, pages: (scan.stats?.pages ?? 0) - pagesReported }
+    pagesReported += since.pages
+    count(traffic, -since.requests, -since.bytes)
+    return since
   }
   if (job.isCount) yield item({ kind: 'batch', rowCount: await scan.count(), names: [], columns: [] })
   else for await (const batch of scan.batches()) yield item(batch)

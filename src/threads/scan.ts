@@ -2,7 +2,7 @@
 import { Output } from '../column/read/output.ts'
 import { tag } from '../column/tagged.ts'
 import type { Batch } from '../column/vector.ts'
-import { LOCAL_MERGE_GAP, type OpenSource } from '../io/byte-source.ts'
+import { count, LOCAL_MERGE_GAP, type OpenSource, TAIL_BYTES } from '../io/byte-source.ts'
 import { Fetcher } from '../io/fetcher.ts'
 import { readAhead } from '../io/read-ahead.ts'
 import { whenAborted } from '../io/waiting.ts'
@@ -30,10 +30,13 @@ let lastRunId = 0
 function describeSource(source: OpenSource): ScanJob['source'] {
   const id = sourceIds.get(source) ?? ++lastSourceId
   sourceIds.set(source, id)
-  return { id, name: source.name, size: source.size, mergeGap: Math.min(source.mergeGap, LOCAL_MERGE_GAP) }
+  const { name, size, reference, mergeGap } = source
+  // Cloning a view would clone all of its buffer, which can be the whole file.
+  const tail = source.tail.slice(-TAIL_BYTES)
+  return { id, name, size, tail, reference, mergeGap: Math.min(mergeGap, LOCAL_MERGE_GAP) }
 }
 
-/** All I/O stays on this thread, so that any source works, with its own `fetch`, headers and bound on concurrency. */
+/** All I/O but that of paths stays on this thread, so that any source works, with its own `fetch`, headers and bound on concurrency. */
 function readerOf(source: OpenSource, { stats }: Query): JobReader {
   return async (start, length, signal) => {
     const fetcher = new Fetcher(source, signal, stats)
@@ -107,6 +110,7 @@ class ThreadedRun {
     const next = async (): Promise<Batch | undefined> => {
       for (let item = await job.next(); item; item = await job.next()) {
         stats.pages += item.pages
+        count(stats, item.requests, item.bytes)
         if (item.batch) return item.batch
       }
       this.#jobs.delete(job)

@@ -49,8 +49,8 @@ class RunningJob implements JobContext {
     try {
       for await (const item of (await JOBS[name]()).run(input as never, this)) {
         this.#hold(item)
-        // Other jobs get to ask for their bytes, and a cancellation gets to arrive.
-        await nextTurn()
+        // Where bytes come from the other thread, the jobs that wait get a turn to ask for theirs.
+        if (this.#lastReadId > 0) await nextTurn()
         while (this.#credit <= 0 && !this.signal.aborted) {
           await new Promise<void>(resolve => {
             this.#wake = resolve

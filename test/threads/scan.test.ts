@@ -1,5 +1,7 @@
 // Workers run the built package, which `npm test` bundles first.
+
 import { execFile } from 'node:child_process'
+import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { inspect, isDeepStrictEqual, promisify } from 'node:util'
 import { describe, expect, test } from 'vitest'
@@ -89,15 +91,17 @@ test('a URL is read with its own fetch and headers', async () => {
 
 test('a slow consumer holds the workers back', async () => {
   const writer = await createWriter(join(folder, 'long.parquet'), { schema: schema({ n: t.double() }) })
-  for (const i of range(200)) await writer.writeColumns({ n: new Float64Array(2 ** 18).fill(i) })
+  for (const i of range(100)) await writer.writeColumns({ n: new Float64Array(2 ** 18).fill(i) })
   await writer.close()
-  const source = await open(join(folder, 'long.parquet'))
-  const scan = source.scan({ threads: 2 })
+  const source = watchedSource(beyondTail(await readFile(join(folder, 'long.parquet'))))
+  const scan = (await open(source)).scan({ threads: 2 })
+  const afterOpening = source.bytes
   const batches = scan.batches()
   await batches.next()
   await new Promise(resolve => setTimeout(resolve, 300))
-  const total = (await scan.explain()).bytes.total
-  expect(scan.stats.bytes).toBeLessThan(total / 10)
+  const fetched = source.bytes - afterOpening
+  expect(fetched).toBeGreaterThan(0)
+  expect(fetched).toBeLessThan((await scan.explain()).bytes.total / 10)
   await batches.return(undefined)
 })
 
