@@ -71,7 +71,10 @@ const asciiOnly = {
   },
 }
 
-async function bundle(platform, outputs, groups, options) {
+/** Functions keep their names, for stack traces, and lines stay short, since Node prints the one that threw. */
+const LESS_TO_COMPILE = { compress: true, mangle: { keepNames: true }, codegen: { removeWhitespace: false } }
+
+async function bundle(platform, outputs, groups, { minify, ...options }) {
   const dir = `dist/${platform}`
   rmSync(dir, { recursive: true, force: true })
   await build({
@@ -80,13 +83,23 @@ async function bundle(platform, outputs, groups, options) {
     external: isPackage,
     preserveEntrySignatures: 'allow-extension',
     checks: { ineffectiveDynamicImport: false },
-    output: { dir, chunkFileNames: 'chunks/[name]-[hash].js', comments: { jsdoc: false }, codeSplitting: { groups } },
+    output: {
+      dir,
+      chunkFileNames: 'chunks/[name]-[hash].js',
+      comments: { jsdoc: false },
+      codeSplitting: { groups },
+      minify,
+    },
     ...options,
   })
 }
 
 const nodeOutputs = [...exported('node'), 'worker.js', ...Object.values(manifest.bin ?? {})]
-await bundle('node', nodeOutputs, NODE_GROUPS, { plugins: [asciiOnly], transform: transform('') })
+await bundle('node', nodeOutputs, NODE_GROUPS, {
+  minify: LESS_TO_COMPILE,
+  plugins: [asciiOnly],
+  transform: transform(''),
+})
 await bundle('browser', exported('default'), [...BROWSER_GROUPS, ONE_EACH], {
   plugins: [browserHost],
   transform: transform(await workerScript()),

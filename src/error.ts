@@ -66,8 +66,11 @@ export function quote(text: string): string {
   return JSON.stringify(text).replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, escaped)
 }
 
+/** As a literal, these large classes would be built whenever the library loads. */
+const PLAIN_NAME = '^[\\p{L}\\p{N}_]+$'
+
 /** A name as it is if it is one plain word, and else in quotes. */
-export const quoteUnlessPlain = (name: string): string => (/^[\p{L}\p{N}_]+$/u.test(name) ? name : quote(name))
+export const quoteUnlessPlain = (name: string): string => (new RegExp(PLAIN_NAME, 'u').test(name) ? name : quote(name))
 
 /** A caller's value, short enough for a message. */
 export function show(value: unknown): string {

@@ -69,7 +69,6 @@ export type {
   TimeUnit,
 } from './schema/types.ts'
 export { openSplit, type SplitOptions } from './split/open.ts'
-export { parseWhere } from './where/parse.ts'
 export type { EncodingChoice, ValueEncoding } from './write/chunk/settings.ts'
 export type { WriteSummary } from './write/file-writer.ts'
 export type { WriteData } from './write/input.ts'

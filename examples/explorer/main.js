@@ -1,4 +1,5 @@
-import { open, parseWhere } from 'parquetry'
+import { open } from 'parquetry'
+import { parseWhere } from 'parquetry/where'
 import { drawMap, drawRows, drawTotals, formatBytes, formatCount } from './draw.js'
 
 const ROWS_SHOWN = 50

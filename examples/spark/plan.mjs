@@ -1,6 +1,7 @@
 // Prints the splits of a query on a dataset, one line of JSON each.  Usage: node plan.mjs FOLDER COLUMN WHERE
-import { parseWhere } from 'parquetry'
+
 import { openDataset } from 'parquetry/dataset'
+import { parseWhere } from 'parquetry/where'
 
 const [folder, column, where] = process.argv.slice(2)
 const dataset = await openDataset(folder)

@@ -29,7 +29,8 @@ export class Planner {
   readonly filter: FileFilter
   readonly #query: Query
   readonly #groups = new Set<RowGroupReader>()
-  readonly #controller = new AbortController()
+  /** Absent if the whole file is in memory, so that there are no requests to cancel. */
+  readonly #controller: AbortController | undefined
   readonly #stopWatching: () => void
 
   constructor(file: StoredFile, query: Query) {
@@ -37,11 +38,12 @@ export class Planner {
     this.file = file
     this.#query = query
     this.counts = query.stats
-    this.fetcher = new Fetcher(file.source, this.#controller.signal, query.stats)
+    this.#controller = file.source.tail.length < file.source.size ? new AbortController() : undefined
+    this.fetcher = new Fetcher(file.source, this.#controller?.signal, query.stats)
     this.projection = new Projection(query.fields, file.bindings)
     this.columns = this.projection.leaves.map(leaf => leaf.column)
     this.filter = query.filterOf?.(file) ?? NO_FILTER
-    this.#stopWatching = whenAborted(query.signal, () => this.#controller.abort(query.signal?.reason))
+    this.#stopWatching = whenAborted(query.signal, () => this.#controller?.abort(query.signal?.reason))
   }
 
   /** The most that a batch of several rows may decode to. */
@@ -82,7 +84,7 @@ export class Planner {
   /** Cancels the requests in flight. */
   cancel(): void {
     this.#stopWatching()
-    if (this.fetcher.tailStart > 0) this.#controller.abort(FINISHED)
+    this.#controller?.abort(FINISHED)
   }
 
   /** Gives back all memory. No step of the run may be under way. */

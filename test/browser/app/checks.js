@@ -1,9 +1,10 @@
 // What an application does with the package. Each function gives plain data, which must be the same on every host.
-import { createWriter, encode, open, parseWhere, schema, sort, t, toJson, write } from 'parquetry'
+import { createWriter, encode, open, schema, sort, t, toJson, write } from 'parquetry'
 import { readCsv, readJsonLines } from 'parquetry/csv'
 import { openDataset } from 'parquetry/dataset'
 import { toFeatures } from 'parquetry/geo'
 import { compress, decompress } from 'parquetry/low-level'
+import { parseWhere } from 'parquetry/where'
 
 const Order = schema({
   id: t.int64(),

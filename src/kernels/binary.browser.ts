@@ -1,0 +1,1 @@
+export { fromHex as decodeBinary } from '../bytes.ts'

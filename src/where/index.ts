@@ -1,0 +1,2 @@
+// parquetry/where: SQL's WHERE as text, to the predicate data that a scan takes.
+export { parseWhere } from './parse.ts'
