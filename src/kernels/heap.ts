@@ -98,10 +98,13 @@ export class Region {
   readonly heap: Heap
   /** Changes when the region grows. */
   pointer = 0
+  /** The region of the same arena that was made before this one. */
+  readonly previous: Region | undefined
   #size = 0
 
-  constructor(heap: Heap) {
+  constructor(heap: Heap, previous?: Region) {
     this.heap = heap
+    this.previous = previous
   }
 
   /** Makes room for `length` bytes, of which the first `keep` are preserved. Returns the pointer. */
@@ -136,7 +139,7 @@ export class Region {
 /** The regions of one job, released together. */
 export class Arena<Kernels = unknown> {
   readonly heap: Heap<Kernels>
-  readonly #regions: Region[] = []
+  #last: Region | undefined
 
   constructor(heap: Heap<Kernels>) {
     this.heap = heap
@@ -144,9 +147,8 @@ export class Arena<Kernels = unknown> {
 
   /** A new, empty region. */
   region(): Region {
-    const region = new Region(this.heap)
-    this.#regions.push(region)
-    return region
+    this.#last = new Region(this.heap, this.#last)
+    return this.#last
   }
 
   /** A pointer to `length` bytes. */
@@ -160,6 +162,6 @@ export class Arena<Kernels = unknown> {
   }
 
   release(): void {
-    while (this.#regions.length > 0) this.#regions.pop()?.release()
+    for (; this.#last; this.#last = this.#last.previous) this.#last.release()
   }
 }

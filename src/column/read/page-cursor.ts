@@ -23,6 +23,8 @@ export class PageCursor {
   #allowance = 0
   #header: BarePageHeader | undefined
   #bodyStart = 0
+  /** What had been fetched from the header on when it was parsed. It mostly has the body too. */
+  #fromHeader: Uint8Array | undefined
 
   constructor(bytes: FetchedBytes, chunk: Range, limits: Limits) {
     this.#bytes = bytes
@@ -46,6 +48,7 @@ export class PageCursor {
       const bytes = this.#peek(this.position, length)
       if (!bytes) return undefined
       const parsed = parsePageHeader(bytes, 0, this.#limits)
+      this.#fromHeader = bytes
       if (parsed) {
         this.#header = parsed.header
         this.#bodyStart = this.position + parsed.end
@@ -64,7 +67,9 @@ export class PageCursor {
 
   /** The stored bytes after `header`, which is the current one. A decryptor would go here. */
   body({ compressedPageSize }: BarePageHeader): Uint8Array | undefined {
-    if (compressedPageSize === 0) return new Uint8Array()
+    const start = this.#bodyStart - this.position
+    const end = start + compressedPageSize
+    if (this.#fromHeader && end <= this.#fromHeader.length) return this.#fromHeader.subarray(start, end)
     return this.#peek(this.#bodyStart, compressedPageSize)?.subarray(0, compressedPageSize)
   }
 
@@ -77,6 +82,7 @@ export class PageCursor {
   seek(offset: number): void {
     this.position = offset
     this.#header = undefined
+    this.#fromHeader = undefined
   }
 
   #peek(start: number, length: number): Uint8Array | undefined {

@@ -168,7 +168,7 @@ export class VectorMaker {
       this.#sharedDictionaries.set(all, shared)
       return [this.#indices(pointer, length, all.count), shared]
     }
-    const isOversized = all.length > DICTIONARY_BYTES + DICTIONARY_BYTES_PER_SLOT * length
+    const isOversized = all.count > length && all.length > DICTIONARY_BYTES + DICTIONARY_BYTES_PER_SLOT * length
     const [entries, indices] = isOversized ? this.#keepUsed(all, pointer, length) : [all, pointer]
     return [this.#indices(indices, length, entries.count), this.#binary(entries, type, entries.count, null)]
   }

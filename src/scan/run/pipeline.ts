@@ -135,7 +135,8 @@ export class Pipeline {
         continue
       }
       const filterColumns = new Set(plan.filterColumns)
-      const chunks = [...new Set([...filterColumns, ...columns])].map(column => group.chunk(column))
+      const others = columns.filter(column => !filterColumns.has(column))
+      const chunks = [...filterColumns, ...others].map(column => group.chunk(column))
       const { batchRows, windowRows } = estimateSizes(chunks, group.rowCount, this.#planner.batchBytes)
       const { rowBytes } = estimateSizes(chunks.slice(0, filterColumns.size), group.rowCount, this.#planner.batchBytes)
       const capped = (rows: number): number => (filterColumns.size > 0 ? Math.min(rows, look) : rows)
