@@ -18,8 +18,11 @@ import { type Quota, spend } from './quota.ts'
 import type { Survivors } from './row-plan.ts'
 import type { Candidates } from './windows.ts'
 
-/** Skipping costs about as much as decoding this many rows, so shorter gaps are decoded and then dropped. */
+/** Gaps shorter than this are decoded and then dropped. A longer one may hold a whole page, which is then not read. */
 const SHORTEST_SKIP = 256
+
+/** A skip costs as much as decoding some thousand rows, so where matches are scattered only the longest gaps are left out. */
+const MOST_RUNS = 16
 
 /** Clears all of a mask's marks but those numbered from `start` to `end`. */
 function keepMarks(mask: Uint8Array, start: number, end: number): void {
@@ -72,12 +75,15 @@ export class RowFilter {
     if (count === 0) return { rows: [], mask: undefined, rowCount: 0 }
     const pointer = this.#arena.allocate(8 * Math.ceil(this.#batch.rowCount / SHORTEST_SKIP + 1))
     const { kernels, u8, i32 } = this.#heap
-    const runs = Array.from(
-      { length: kernels.findRuns(mask, this.#batch.rowCount, SHORTEST_SKIP, pointer) },
-      (_, i) => {
-        return { start: i32[(pointer >> 2) + 2 * i], end: i32[(pointer >> 2) + 2 * i + 1] }
-      },
-    )
+    let runCount = Number.POSITIVE_INFINITY
+    for (let gap = SHORTEST_SKIP; runCount > MOST_RUNS; gap *= 4) {
+      runCount = kernels.findRuns(mask, this.#batch.rowCount, gap, pointer)
+    }
+    const first = pointer >> 2
+    const runs = Array.from({ length: runCount }, (_, i) => ({
+      start: i32[first + 2 * i],
+      end: i32[first + 2 * i + 1],
+    }))
     let length = 0
     for (const { start, end } of runs) {
       if (start > length) u8.copyWithin(mask + length, mask + start, mask + end)
