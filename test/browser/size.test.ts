@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import { beforeAll, describe, expect, test } from 'vitest'
+import { encode } from '../../src/index.ts'
 import { install, pack, ROOT, run, tool } from '../package/support.ts'
 import { suiteFolder } from '../support/folders.ts'
 import { serveSite, visit } from './support.ts'
@@ -21,11 +22,27 @@ beforeAll(() => {
 })
 
 describe.each(['esbuild', 'vite'])('built by %s', bundler => {
+  const sizeOf = (scripts: string[]) =>
+    [...new Set(scripts)].reduce((sum, path) => sum + gzipSync(readFileSync(join(app, bundler, path))).length, 0)
+
   test(`it is at most ${BUDGET} bytes gzipped`, async () => {
     const { scripts } = await visit(await serveSite(join(app, bundler)))
-    const sizes = [...new Set(scripts)].map(path => gzipSync(readFileSync(join(app, bundler, path))).length)
-    expect(sizes).not.toEqual([])
-    expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(BUDGET)
+    expect(scripts).not.toEqual([])
+    expect(sizeOf(scripts)).toBeLessThanOrEqual(BUDGET)
+  })
+
+  test('the decoders and the filter load when they are first used', async () => {
+    const { page, scripts } = await visit(await serveSite(join(app, bundler)))
+    const file = [...(await encode([{ id: 1 }, { id: 2 }]))]
+    const sizeAfter = async (options: object) => {
+      const scan = async ([bytes, options]) => (await openParquet(Uint8Array.from(bytes))).scan(options).toArray()
+      expect(await page.evaluate(scan, [file, options])).toContainEqual({ id: 2 })
+      return sizeOf(scripts)
+    }
+    const [imported, read, filtered] = [sizeOf(scripts), await sizeAfter({}), await sizeAfter({ where: { id: 2 } })]
+    console.info(`${bundler}: ${imported} bytes to import, ${read} to read rows, ${filtered} to filter`)
+    expect(read).toBeGreaterThan(imported)
+    expect(filtered).toBeGreaterThan(read)
   })
 
   test('Snappy, zstd and LZ4 load nothing that an uncompressed file does not', async () => {
