@@ -10,6 +10,7 @@ import type { Slots } from '../column/vector.ts'
 import { arrayTypeOf, bitmapBytes, isValid, type ValueArray, type Vector, widthOf } from '../column/vector.ts'
 import { usage } from '../error.ts'
 import { childFields, type DataType, isLeaf, type LeafType, repeatedField, typeName } from '../schema/types.ts'
+import { nullsOf } from './nulls.ts'
 
 const { DataType: Is } = arrow
 
@@ -155,12 +156,7 @@ function fromDictionary(data: arrow.Data, slots: Slots, type: DataType): Vector 
   const validity = entries.validity
     ? bitsWhere(length, slot => isValid(slots, slot) && isValid(entries, indices[slot]))
     : slots.validity
-  if (entries.length === 0) {
-    return toVector(
-      arrow.vectorFromArray(new Array(length).fill(null), (data.type as arrow.Dictionary).dictionary).data[0],
-      type,
-    )
-  }
+  if (entries.length === 0) return toVector(nullsOf((data.type as arrow.Dictionary).dictionary, length), type)
   if (entries.kind !== 'binary') return { ...takeVector(entries, indices), validity }
   return {
     kind: 'dictionary',

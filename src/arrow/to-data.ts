@@ -16,6 +16,7 @@ import {
 } from '../column/vector.ts'
 import { corrupt, unsupported, usage } from '../error.ts'
 import type { TimeUnit } from '../schema/types.ts'
+import { nullsOf } from './nulls.ts'
 import { ARROW_UNITS } from './to-types.ts'
 
 const { DataType: Is } = arrow
@@ -171,8 +172,4 @@ export class DataMaker {
     const { offsets, data } = vector.kind === 'dictionary' ? expand(vector) : vector
     return { valueOffsets: offsets, data }
   }
-}
-
-function nullsOf(type: arrow.DataType, length: number): arrow.Data {
-  return arrow.vectorFromArray(new Array(length).fill(null), type).data[0]
 }

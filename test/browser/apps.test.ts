@@ -62,7 +62,12 @@ async function start(url: string) {
   })
   return {
     errors,
-    call: (name: string, ...args) => page.evaluate(([name, args]) => checks[name](...args), [name, args]),
+    // The policy does not bind the task that the debugger starts, so each check runs in a later one.
+    call: (name: string, ...args) =>
+      page.evaluate(
+        ([name, args]) => new Promise(resolve => setTimeout(resolve)).then(() => checks[name](...args)),
+        [name, args],
+      ),
     workersUsed: () => page.evaluate(() => busyWorkers.size),
   }
 }

@@ -68,9 +68,12 @@ export async function dataset(urls) {
 }
 
 export async function arrow() {
-  const { tableFromArrays } = await import('apache-arrow')
+  // Arrow's own builders compile code, which a strict policy forbids, so the table is made of buffers.
+  const { makeVector, Table, Utf8 } = await import('apache-arrow')
   const { fromArrow, toArrow } = await import('parquetry/arrow')
-  const file = await open(await encode(fromArrow(tableFromArrays({ city: ['Lima', 'Oslo'], mm: Int32Array.of(0, 7) }))))
+  const text = { length: 2, valueOffsets: Int32Array.of(0, 4, 8), data: new TextEncoder().encode('LimaOslo') }
+  const table = new Table({ city: makeVector({ type: new Utf8(), ...text }), mm: makeVector(Int32Array.of(0, 7)) })
+  const file = await open(await encode(fromArrow(table)))
   return JSON.stringify((await toArrow(file.scan({ where: { mm: { gt: 0 } } }))).toArray())
 }
 
