@@ -1,6 +1,7 @@
 // The data files in a folder on disk.
 import { constants, readdir, realpath, stat } from 'node:fs/promises'
 import { sep } from 'node:path'
+import { ParquetError, quote } from '../error.ts'
 import { ioError, pathOf } from '../io/failure.ts'
 import { absolutePath, withHandle } from '../io/files.node.ts'
 
@@ -22,6 +23,9 @@ const EVERYTHING: PathFilter = { entersFolder: () => true, takesFile: () => true
 
 const PARQUET_EXTENSION = /\.(parquet|parq|pqt|pq)$/i
 
+/** The logs of Delta Lake, Hudi, Spark's streaming and Iceberg. Each says which of a folder's files and rows count. */
+const TABLE_LOG = /(^|\/)(_delta_log|\.hoodie|_spark_metadata|metadata\/[^/]*\.metadata\.json)$/
+
 /** Writers keep markers and unfinished work under such names. A folder such as `_id=1` is a partition, as in Spark. */
 const isHidden = (name: string, isFolder: boolean): boolean =>
   name.startsWith('.') || (name.startsWith('_') && !(isFolder && name.includes('=')))
@@ -31,6 +35,13 @@ function startsAsParquet(path: string): Promise<boolean> {
   return withHandle(path, { flags: constants.O_RDONLY }, async handle => {
     const { buffer } = await handle.read(Buffer.alloc(4), 0, 4, 0)
     return /^PAR[1E]$/.test(buffer.toString('latin1'))
+  })
+}
+
+function notPlain(folder: string, log: string): ParquetError {
+  const reason = `the folder is no plain dataset, but a table whose live files ${quote(log)} lists`
+  return new ParquetError('usage', `${reason}; to read it, pass those as a list, or all files as a glob`, {
+    file: folder,
   })
 }
 
@@ -69,6 +80,8 @@ class Walk {
     const entries = await readdir(`${this.#root}/${prefix}`, { withFileTypes: true })
     const visits = entries.map(async entry => {
       const path = prefix + entry.name
+      // A glob asks for files, and a folder for a table's rows.
+      if (this.#filter === EVERYTHING && TABLE_LOG.test(path)) throw notPlain(this.#root, path)
       // A broken link stays a link. If it is named as data, opening it reports it.
       const target = entry.isSymbolicLink() ? await stat(`${this.#root}/${path}`).catch(() => entry) : entry
       if (isHidden(entry.name, target.isDirectory())) return
@@ -92,6 +105,7 @@ class Walk {
 /**
  * The data files below `folder`, in path order: those with a Parquet extension, and others that begin as Parquet does.
  * Names that begin with `.` or `_` are passed over. Symbolic links are followed, but no folder is entered twice.
+ * Without a `filter`, a table format's folder is refused.
  */
 export async function listDataFiles(folder: string, signal?: AbortSignal, filter = EVERYTHING): Promise<FolderFile[]> {
   try {

@@ -18,6 +18,17 @@ const numbered = (paths: string[]) => folderOf(Object.fromEntries(paths.map((pat
 const numbersOf = (source, options?) => columnOf(openDataset(source, options), 'i')
 
 describe('folders', () => {
+  test.each(['_delta_log/0.json', '.hoodie/hoodie.properties', '_spark_metadata/0', 'metadata/v1.metadata.json'])(
+    'a table that %s describes is refused, even below the folder, and a glob reads its files',
+    async log => {
+      const folder = await folderOf({ 'table/dropped.parquet': [{ i: 0 }], [`table/${log}`]: '{}' })
+      for (const source of [folder, `${folder}/table`]) {
+        await expect(openDataset(source)).rejects.toMatchObject(failure('usage', log.split('/')[0]))
+      }
+      expect(await numbersOf(`${folder}/table/*.parquet`)).toEqual([0])
+    },
+  )
+
   test('data files come in path order, whatever their extension, and nothing else does', async () => {
     const folder = await folderOf({
       'b/000000_0': [{ i: 2 }],

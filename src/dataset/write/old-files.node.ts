@@ -9,9 +9,6 @@ import { parseFolderName } from '../hive.ts'
 /** What to do about the data that a folder already has. `create` refuses a folder that is not empty. */
 export type WriteMode = 'create' | 'append' | 'overwrite'
 
-/** Table formats whose log says which files count. Files added beside it are ignored, and removed ones are missed. */
-const TABLE_LOGS = ['_delta_log', '.hoodie', '_spark_metadata']
-
 /** A `usage` error about a path. */
 export const refusal = (reason: string, file: string): ParquetError => new ParquetError('usage', reason, { file })
 
@@ -54,10 +51,10 @@ export async function findOldFiles(
   signal: AbortSignal | undefined,
 ): Promise<string[]> {
   const names = await namesIn(folder)
-  const log = TABLE_LOGS.find(name => names.includes(name))
-  if (log) throw refusal(`the folder is a table that ${quote(log)} describes, and writing files would break it`, folder)
   if (mode === 'create') await checkEmpty(folder)
-  const files = mode === 'create' || names.length === 0 ? [] : await listDataFiles(folder, signal)
+  // Listing refuses a table format's folder, even one that has only a hidden log.
+  const files = names.length === 0 ? [] : await listDataFiles(folder, signal)
+  if (mode === 'create') return []
   const paths = files.map(file => file.path)
   if (mode === 'append') checkLayout(folder, paths, keys)
   // Such a file may be another dataset's, so it is not removed; but if it stayed, it would be read with the new rows.
