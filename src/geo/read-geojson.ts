@@ -45,6 +45,21 @@ function crsNamed(member: unknown, line: number): string {
   return crsIdOf(name.replace(/^urn:ogc:def:crs:(\w+):[\d.]*:/i, '$1:'))
 }
 
+/** A feature's members that have a meaning of their own. Its `bbox` follows from its geometry. */
+const FEATURE_MEMBERS = ['type', 'id', 'properties', 'geometry', 'bbox', 'crs']
+
+/** A feature's properties, and with them its foreign members, such as the `assets` of a STAC item. */
+function propertiesOf(feature: Record<string, unknown>): Parsed['properties'] {
+  const properties = (feature.properties ?? {}) as Parsed['properties']
+  for (const member of Object.keys(feature)) {
+    if (FEATURE_MEMBERS.includes(member)) continue
+    let name = member
+    while (Object.hasOwn(properties, name)) name = `feature_${name}`
+    setProperty(properties, name, feature[member])
+  }
+  return properties
+}
+
 function parsePiece({ text, line }: Piece, keepsPoints: boolean, run: Run): void {
   let object: Record<string, unknown>
   try {
@@ -56,7 +71,7 @@ function parsePiece({ text, line }: Piece, keepsPoints: boolean, run: Run): void
   const { type, id, properties, geometry = null, crs, features } = object
   if (crs !== undefined && crs !== null) run.crsNames.push(crsNamed(crs, line))
   if (type === 'Feature' && isPlainObject(properties ?? {})) {
-    run.features.push({ id, properties: (properties ?? {}) as Parsed['properties'], geometry, line })
+    run.features.push({ id, properties: propertiesOf(object), geometry, line })
   } else if (KIND_NAMES.includes(type as never)) {
     run.features.push({ id: undefined, properties: {}, geometry: object, line })
   } else if (type !== 'FeatureCollection' || !Array.isArray(features) || features.length > 0) {
@@ -176,7 +191,7 @@ function declaredReading(inputs: Inputs, schema: Schema): Reading {
 
 /**
  * The features of a FeatureCollection, or of a file with one on each line, as data that `write` accepts: a column for
- * their ids, one for each property, and `geometry`. Nothing is read until they, or their schema, are asked for.
+ * their ids, one for each property or foreign member, and `geometry`. Nothing is read until they, or their schema, are asked for.
  */
 export function readGeoJson<S extends Shapes = Shapes>(
   source: TextInputs,

@@ -92,3 +92,11 @@ test('features need a geometry column', async () => {
   expect((await rejection(all(toFeatures(file.scan({ columns: ['id'] }))))).message).toContain('need a geometry column')
   expect((await rejection(all(toFeatures(file.scan(), { geometry: 'geomtry' })))).message).toContain('did you mean')
 })
+
+test("a feature's foreign members become columns", async () => {
+  const feature = { type: 'Feature', geometry: null, bbox: [0, 0, 1, 1], properties: { title: 'inner' } }
+  const text = JSON.stringify({ ...feature, title: 'outer', assets: { href: 'a.tif' } })
+  expect(await readGeoJson(new Blob([text])).toArray()).toEqual([
+    { title: 'inner', feature_title: 'outer', assets: { href: 'a.tif' }, geometry: null },
+  ])
+})
