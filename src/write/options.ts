@@ -47,7 +47,7 @@ export interface WriteOptions<S extends Shapes = Shapes> extends OrderOptions {
   columns?: Readonly<Record<string, ColumnOptions>>
   /** Default: 262,144. */
   rowGroupRows?: number
-  /** The size of a row group's values in memory, before encoding. Default: 48 MiB. */
+  /** The size of a row group's values in memory, before encoding. Default: 32 MiB. */
   rowGroupBytes?: number
   /** Default: 20,000. */
   pageRows?: number

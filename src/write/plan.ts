@@ -30,7 +30,7 @@ export interface WritePlan {
 
 const DEFAULTS = {
   rowGroupRows: 2 ** 18,
-  rowGroupBytes: 48 * 2 ** 20,
+  rowGroupBytes: 32 * 2 ** 20,
   pageRows: 20_000,
   pageBytes: 2 ** 19,
   bloomFilterRate: 0.01,
