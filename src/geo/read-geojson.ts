@@ -191,7 +191,8 @@ function declaredReading(inputs: Inputs, schema: Schema): Reading {
 
 /**
  * The features of a FeatureCollection, or of a file with one on each line, as data that `write` accepts: a column for
- * their ids, one for each property or foreign member, and `geometry`. Nothing is read until they, or their schema, are asked for.
+ * their ids, one for each property or foreign member, and `geometry`.
+ * Nothing is read until they, or their schema, are asked for.
  */
 export function readGeoJson<S extends Shapes = Shapes>(
   source: TextInputs,
