@@ -4,6 +4,7 @@ import { type HeapValues, SPAN_SIZE, strideOf } from '../encoding/encoder.ts'
 import type { Region } from '../kernels/heap.ts'
 import type { WriteArena, WriteHeap } from '../kernels/write.ts'
 import type { Column, SchemaNode } from '../schema/tree.ts'
+import { sum } from './sum.ts'
 import {
   type BinaryVector,
   type DictionaryVector,
@@ -65,9 +66,6 @@ function descend(vector: Vector, route: readonly Step[]): Part[] {
 
 const sizeOf = ({ start, end }: Part): number => end - start
 
-const sum = <Item>(items: readonly Item[], measure: (item: Item) => number): number =>
-  items.reduce((total, item) => total + measure(item), 0)
-
 /** At most how many level entries the parts make: each list adds its elements to those above it. */
 const mostLevels = (parts: Part[]): number =>
   sum(parts, sizeOf) - sum(parts, part => (part.vector.kind === 'struct' ? sizeOf(part) : 0))
@@ -96,7 +94,7 @@ class LevelBuilder {
   readonly #spare: Entries
 
   constructor(arena: WriteArena, column: Column, capacities: number[]) {
-    const total = sum(capacities, capacity => capacity)
+    const total = sum(capacities)
     const largest = capacities.reduce((a, b) => Math.max(a, b), 0)
     const allocate = (maxLevel: number, length: number): number => (maxLevel > 0 ? arena.allocate(length) : 0)
     const { maxDefinitionLevel, maxRepetitionLevel } = column

@@ -1,5 +1,6 @@
 // A column chunk, page by page, against all that the file says of it. It holds one page and the dictionary at a time.
 import type { ColumnIndex, OffsetIndex } from '../../thrift/index.ts'
+import { sum } from '../column/sum.ts'
 import { usesDictionary } from '../encoding/decoders.ts'
 import { corrupt } from '../error.ts'
 import { decodeIndices } from '../low-level/decode.ts'
@@ -9,7 +10,7 @@ import type { ChunkLayout } from '../low-level/layout.ts'
 import { type Page, type PageParts, splitPage } from '../low-level/pages.ts'
 import type { BloomFilter } from '../low-level/statistics.ts'
 import { spareBytes } from './extent.ts'
-import { allSlots, Entries, Facts, sum, usedSlots } from './facts.ts'
+import { allSlots, Entries, Facts, usedSlots } from './facts.ts'
 import type { Checked, Reporter } from './findings.ts'
 import { checkColumnIndex, checkPageBounds, checkPageLocation } from './page-index.ts'
 import {

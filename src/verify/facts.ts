@@ -2,6 +2,7 @@
 import { bytesOf } from '../bytes.ts'
 import { compareKeys } from '../column/order.ts'
 import { type SortKey, sortKeysOf } from '../column/sort-key.ts'
+import { sum } from '../column/sum.ts'
 import type { LeafVector } from '../column/vector.ts'
 import { corrupt } from '../error.ts'
 import { decodeValues } from '../low-level/decode.ts'
@@ -47,9 +48,6 @@ export interface Extreme {
   key: SortKey
   plain: Uint8Array
 }
-
-/** The sum of `counts`. */
-export const sum = (counts: readonly number[]): number => counts.reduce((total, count) => total + count, 0)
 
 /** Counts and bounds. The bounds leave out NaN, and are absent if nothing else is left. */
 export class Facts {

@@ -1,4 +1,6 @@
 // Decodes a whole file, and holds all that it says of itself against its data.
+
+import { sum } from '../column/sum.ts'
 import { MAGIC } from '../format/footer.ts'
 import { openSource, type Source } from '../io/source.ts'
 import { nextTurn } from '../io/turn.node.ts'
@@ -9,7 +11,6 @@ import { Schema } from '../schema/schema.ts'
 import type { SchemaNode } from '../schema/tree.ts'
 import { describeFile, scanOfSplit } from '../split/split.ts'
 import { ChunkVerifier, type Job } from './chunk.ts'
-import { sum } from './facts.ts'
 import { type Checked, type Finding, Reporter } from './findings.ts'
 import { SortOrderVerifier } from './sort-order.ts'
 import { type Leaf, leafOf } from './statistics.ts'

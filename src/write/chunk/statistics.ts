@@ -1,6 +1,7 @@
 // Measures each page of a chunk, and sums the pages up as the chunk's statistics and its column index.
 import type { BoundaryOrder, ColumnIndex, SizeStatistics, Statistics } from '../../../thrift/index.ts'
 import { compareKeys, hasByteKeys, type Key, keyOf } from '../../column/order.ts'
+import { sum } from '../../column/sum.ts'
 import { gatherValues, type HeapValues } from '../../encoding/encoder.ts'
 import type { WriteArena, WriteHeap } from '../../kernels/write.ts'
 import type { Column } from '../../schema/tree.ts'
@@ -111,7 +112,7 @@ class BoundSeries {
 }
 
 const total = (pages: PageStatistics[], name: 'nullCount' | 'nanCount' | 'byteCount'): number =>
-  pages.reduce((sum, page) => sum + page[name], 0)
+  sum(pages, page => page[name])
 
 const unlessEmpty = (counts: number[]): number[] | undefined => (counts.length > 0 ? counts : undefined)
 
